@@ -1,0 +1,152 @@
+//! What is left of a tenant's limits. Nothing here spends anything.
+
+use std::sync::Arc;
+
+use ebbgate_model::{Budget, KeyId, LimitUse, Per, Source};
+
+use crate::{
+    KeyPolicy, Limiter, Policy, TenantPolicy,
+    names::Part,
+    rule::{Demand, Rule},
+    standing::Standing,
+    store::{Cell, EntryName, Mode, StoreError},
+};
+
+const CELLS_PER_OPERATION: usize = 512;
+
+impl Limiter {
+    /// The budgets of the whole tenant if `whole_tenant`, and then those of each of `keys`.
+    pub async fn budgets(
+        &self,
+        policy: Policy<'_>,
+        whole_tenant: bool,
+        keys: &[Arc<KeyPolicy>],
+    ) -> Result<Vec<Budget>, StoreError> {
+        let (tenant, now) = (policy.tenant, self.clock.now());
+        let (mut owners, mut demands) = (Vec::new(), Vec::new());
+        for rule in policy.rules(now).filter(|rule| whole_tenant && rule.limit.per.is_empty()) {
+            owners.push(None);
+            demands.push(Demand::unit(rule, rule.stem(tenant.id)));
+        }
+        for key in keys {
+            let rules = Policy { key: Some(key), ..policy }.rules(now);
+            for rule in rules.filter(|rule| rule.limit.per == [Per::Key]) {
+                owners.push(Some(key.id));
+                demands.push(Demand::unit(rule, rule.stem(tenant.id).with(Part::Key(key.id))));
+            }
+        }
+        let standings = self.peek(tenant, &demands).await?;
+        let budgets =
+            owners.into_iter().zip(demands).zip(standings).map(|((key, demand), standing)| {
+                let limit = &demand.rule.limit;
+                Budget {
+                    name: limit.name.clone(),
+                    unit: limit.unit.clone(),
+                    per: limit.per.clone(),
+                    key,
+                    limit: limit.limit,
+                    used: standing.used,
+                    remaining: standing.remaining,
+                    reset: standing.wait.whole_seconds(),
+                    shadow: limit.shadow,
+                }
+            });
+        Ok(budgets.collect())
+    }
+
+    /// Each limit of the tenant and its plan, with the fullest of its counters.
+    ///
+    /// Reading a counter makes it adopt the limit that it is read with, so a key's counter must not
+    /// be read with a limit that the key overrides. `key` looks keys up for that.
+    pub async fn limit_use(
+        &self,
+        policy: Policy<'_>,
+        key: impl Fn(KeyId) -> Option<Arc<KeyPolicy>>,
+    ) -> Result<Vec<LimitUse>, StoreError> {
+        let (tenant, now) = (policy.tenant, self.clock.now());
+        let rules: Vec<_> = policy.rules(now).collect();
+        let mut demands = Vec::new();
+        for rule in &rules {
+            let counters = match rule.limit.per.is_empty() {
+                true => vec![rule.stem(tenant.id)],
+                false => self.busiest_counters(tenant, rule).await?,
+            };
+            let follows_rule = |counter: &EntryName| {
+                counter.key().is_none_or(|id| {
+                    key(id).is_some_and(|key| {
+                        Policy { key: Some(&key), ..policy }
+                            .rules(now)
+                            .any(|own| std::ptr::eq(own, *rule))
+                    })
+                })
+            };
+            demands.extend(
+                counters
+                    .into_iter()
+                    .filter(follows_rule)
+                    .map(|counter| Demand::unit(rule, counter)),
+            );
+        }
+        let standings = self.peek(tenant, &demands).await?;
+
+        let uses = rules.into_iter().map(|rule| {
+            let own = demands
+                .iter()
+                .zip(&standings)
+                .filter(|(demand, _)| std::ptr::eq(demand.rule, rule));
+            let fullest = own.max_by_key(|(_, standing)| standing.used);
+            let busiest = fullest.filter(|(_, standing)| standing.used > 0);
+            LimitUse {
+                limit: rule.limit.clone(),
+                source: source(policy, rule),
+                used: fullest.map_or(0, |(_, standing)| standing.used),
+                reset: fullest.map_or(0, |(_, standing)| standing.wait.whole_seconds()),
+                busiest: busiest.map(|(demand, _)| describe(demand)).unwrap_or_default(),
+            }
+        });
+        Ok(uses.collect())
+    }
+
+    async fn peek(
+        &self,
+        tenant: &TenantPolicy,
+        demands: &[Demand<'_>],
+    ) -> Result<Vec<Standing>, StoreError> {
+        let when = tenant.at(self.clock.now());
+        let mut standings = Vec::with_capacity(demands.len());
+        for demands in demands.chunks(CELLS_PER_OPERATION) {
+            let cell = |demand: &Demand| Cell {
+                name: demand.counter.clone(),
+                mode: Mode::Peek,
+                step: demand.step(demand.rule.quota(1), when),
+            };
+            let outcome = self.store_of(tenant)?.apply(demands.iter().map(cell).collect()).await?;
+            let read = |(demand, reading): (&Demand, _)| {
+                Standing::new(demand, demand.rule.quota(1), reading, outcome.now)
+            };
+            standings.extend(demands.iter().zip(outcome.readings.iter().copied()).map(read));
+        }
+        Ok(standings)
+    }
+}
+
+fn source(policy: Policy, rule: &Rule) -> Source {
+    let [plan, ..] = policy.layers();
+    match plan.iter().find(|planned| planned.limit.name == rule.limit.name) {
+        Some(planned) if std::ptr::eq(planned, rule) => Source::Plan,
+        Some(planned) => Source::Override { plan_has: planned.limit.limit },
+        None => Source::Tenant,
+    }
+}
+
+/// Whose counter it is: key ids, pseudonyms and route patterns.
+fn describe(demand: &Demand) -> Vec<(Per, String)> {
+    let Rule { limit, route_tags, .. } = demand.rule;
+    let parts = demand.counter.parts().map(|(per, text)| {
+        match route_tags.iter().position(|tag| per == Per::Route && tag == text) {
+            Some(index) => (per, limit.routes[index].pattern.to_string()),
+            None => (per, String::from_utf8_lossy(text).into_owned()),
+        }
+    });
+    parts.collect()
+}

@@ -1,0 +1,37 @@
+//! Decides checks and logins against counters in a store. No SQL and no HTTP.
+//!
+//! A check becomes one [demand](rule::Demand) on each limit that applies, the demands become the
+//! [cells](store::Cell) of one atomic store operation, and its readings become the decision.
+
+mod budgets;
+mod calendar;
+mod check;
+mod clock;
+mod control;
+mod decide;
+mod error;
+mod journal;
+mod limiter;
+mod login;
+mod names;
+mod penalty;
+mod policy;
+mod pseudonym;
+mod reservation;
+mod rule;
+mod secret;
+mod standing;
+pub mod store;
+
+pub use self::{
+    calendar::Zone,
+    clock::Clock,
+    error::Error,
+    journal::{DENIALS_PER_HOUR, DenialCursor},
+    limiter::Limiter,
+    login::Attempt,
+    policy::{KeyPolicy, Policy, TenantPolicy},
+    reservation::Reservation,
+    rule::Rules,
+    secret::MasterSecret,
+};

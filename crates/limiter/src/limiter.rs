@@ -1,0 +1,60 @@
+use std::{
+    collections::BTreeMap,
+    sync::atomic::{AtomicU64, Ordering},
+};
+
+use ebbgate_model::Name;
+
+use crate::{
+    Clock, MasterSecret, TenantPolicy,
+    journal::Journal,
+    secret::Key,
+    store::{EmbeddedStore, Store, StoreError},
+};
+
+/// One node's way to its stores. Its operations are in the files named after them.
+pub struct Limiter {
+    pub(crate) clock: Clock,
+    stores: BTreeMap<Name, Store>,
+    /// Counts for stores that do not answer.
+    pub(crate) fallback: EmbeddedStore,
+    nodes: AtomicU64,
+    pub(crate) reservations: Key,
+    pub(crate) journal: Journal,
+}
+
+impl Limiter {
+    pub fn new(stores: BTreeMap<Name, Store>, secret: &MasterSecret, clock: Clock) -> Self {
+        Self {
+            stores,
+            fallback: EmbeddedStore::new(clock.clone()),
+            nodes: 1.into(),
+            reservations: secret.derive("ebbgate 1 reservations", ""),
+            journal: Journal::new(),
+            clock,
+        }
+    }
+
+    pub fn stores(&self) -> &BTreeMap<Name, Store> {
+        &self.stores
+    }
+
+    /// How many nodes share the limits, for when they cannot count together.
+    pub fn nodes(&self) -> u64 {
+        self.nodes.load(Ordering::Relaxed)
+    }
+
+    pub fn set_nodes(&self, nodes: u64) {
+        self.nodes.store(nodes.max(1), Ordering::Relaxed);
+    }
+
+    /// Frees the expired counters of past outages.
+    pub fn sweep_fallback(&self) {
+        self.fallback.sweep();
+    }
+
+    /// A store that this node was not given is one that does not answer.
+    pub(crate) fn store_of(&self, tenant: &TenantPolicy) -> Result<&Store, StoreError> {
+        self.stores.get(&tenant.store).ok_or(StoreError::Unavailable)
+    }
+}

@@ -1,0 +1,157 @@
+//! Charge an estimate now, and settle the real cost later, on any node.
+//!
+//! A reservation is signed and held by the caller. The store learns of it only when it is settled,
+//! through a mark that fits once.
+
+use ebbgate_model::{
+    Algorithm, Costs, Invalid, KeyId, MAX_AMOUNT, Settlement, Span, TenantId, Timestamp, Unsettled,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Error, Limiter, Policy, TenantPolicy,
+    decide::Verdict,
+    names::Tag,
+    rule::Rule,
+    store::{Cell, Cells, Change, EntryName, Hold, Level, MAX_TOTAL, Mode, Step, StoreError},
+};
+
+const CONTEXT: &[u8] = b"check";
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Reservation {
+    pub tenant: TenantId,
+    pub key: Option<KeyId>,
+    nonce: [u8; 12],
+    charged_at: u64,
+    lasts: u64,
+    /// Set if it was charged to a node's fallback and not to the store.
+    split_among: Option<u64>,
+    pub(crate) charges: Vec<Charge>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Charge {
+    pub counter: EntryName,
+    pub limit: Tag,
+    cost: u64,
+    weight: u64,
+    level: u64,
+    lease: u64,
+}
+
+impl Reservation {
+    pub(crate) fn new(
+        tenant: TenantId,
+        key: Option<KeyId>,
+        verdict: &Verdict,
+        lasts: Span,
+    ) -> Self {
+        let charged = verdict.all().filter(|(_, standing)| standing.fits);
+        let charges = charged.map(|(demand, standing)| Charge {
+            counter: demand.counter.clone(),
+            limit: demand.rule.tag,
+            cost: demand.cost,
+            weight: demand.weight(),
+            level: standing.used,
+            lease: demand.lease.millis(),
+        });
+        Self {
+            tenant,
+            key,
+            nonce: rand::random(),
+            charged_at: verdict.now.millis(),
+            lasts: lasts.millis(),
+            split_among: verdict.split_among,
+            charges: charges.collect(),
+        }
+    }
+
+    /// The cell that brings `charge` to `cost`; `None` if it is that already.
+    pub(crate) fn correction(
+        &self,
+        tenant: &TenantPolicy,
+        rule: &Rule,
+        charge: &Charge,
+        cost: u64,
+        now: Timestamp,
+    ) -> Option<Cell> {
+        let change = match cost.checked_sub(charge.cost) {
+            Some(0) => return None,
+            Some(debt) => Change::Charge { cost: debt, ceiling: Level::whole(MAX_TOTAL + 1) },
+            None => Change::Refund {
+                amount: charge.cost - cost,
+                charged_at: Timestamp::from_millis(self.charged_at),
+                level_then: charge.level,
+            },
+        };
+        let quota = rule.quota(self.split_among.unwrap_or(1));
+        let step = rule.step(quota, Span::from_millis(charge.lease), change, tenant.at(now));
+        Some(Cell { name: charge.counter.clone(), mode: Mode::Enforce, step })
+    }
+}
+
+impl Limiter {
+    /// A check that takes a lease gets a reservation even if it asked for none, to free it with.
+    pub(crate) fn reserve(
+        &self,
+        policy: Policy,
+        verdict: &Verdict,
+        asked: Option<Span>,
+    ) -> Option<String> {
+        let leases = verdict
+            .demands
+            .iter()
+            .filter(|demand| demand.rule.limit.algorithm == Algorithm::Concurrency);
+        let lasts = asked.or_else(|| leases.map(|demand| demand.lease).max())?;
+        let reservation =
+            Reservation::new(policy.tenant.id, policy.key.map(|key| key.id), verdict, lasts);
+        Some(self.reservations.seal(CONTEXT, &reservation))
+    }
+
+    pub fn open_reservation(&self, sealed: &str) -> Result<Reservation, Invalid> {
+        let reservation = self.reservations.open(CONTEXT, sealed);
+        reservation
+            .ok_or_else(|| Invalid::new("reservation", "was not issued by this installation"))
+    }
+
+    /// Refunds what was reserved and not used, charges what was used beyond it, and frees leases.
+    pub async fn settle(
+        &self,
+        policy: Policy<'_>,
+        reservation: &Reservation,
+        costs: &Costs,
+    ) -> Result<Settlement, Error> {
+        costs.validate()?;
+        let now = self.clock.now();
+        let corrections = reservation.charges.iter().filter_map(|charge| {
+            // A limit that has been removed or restarted since has no such counter to correct.
+            let overridden = policy.layers().into_iter().flatten();
+            let rule = policy.rules(now).chain(overridden).find(|rule| rule.tag == charge.limit)?;
+            let cost = match rule.limit.algorithm {
+                Algorithm::Concurrency => 0,
+                _ => costs.0.get(&rule.limit.unit)?.saturating_mul(charge.weight).min(MAX_AMOUNT),
+            };
+            reservation.correction(policy.tenant, rule, charge, cost, now)
+        });
+        Ok(self.settle_once(policy.tenant, reservation, corrections.collect()).await?.into())
+    }
+
+    /// Applies `cells` unless the reservation has been settled or has expired.
+    pub(crate) async fn settle_once(
+        &self,
+        tenant: &TenantPolicy,
+        reservation: &Reservation,
+        mut cells: Cells,
+    ) -> Result<Option<Unsettled>, StoreError> {
+        let deadline = Timestamp::from_millis(reservation.charged_at + reservation.lasts);
+        let name = EntryName::settled(tenant.id, &reservation.nonce);
+        cells.push(Cell { name, mode: Mode::Enforce, step: Step::Hold(Hold::Claim { deadline }) });
+        let outcome = self.follow_up(tenant, reservation.split_among.is_some(), cells).await?;
+        Ok(match outcome.readings.last() {
+            Some(claim) if claim.fits => None,
+            _ if outcome.now >= deadline => Some(Unsettled::Expired),
+            _ => Some(Unsettled::AlreadySettled),
+        })
+    }
+}

@@ -1,0 +1,77 @@
+//! A level that falls at a steady rate: token and leaky buckets.
+
+use ebbgate_model::Span;
+use serde::{Deserialize, Serialize};
+
+use crate::store::{Change, Level, MAX_TOTAL, Rate};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Drain {
+    pub level: Level,
+    pub expires: u64,
+    /// When it had that level.
+    at: u64,
+    /// The rate since then, which an edit replaces only from the next check on.
+    amount: u64,
+    window: u64,
+}
+
+impl Drain {
+    pub fn catch_up(&mut self, rate: Rate, now: u64) -> bool {
+        if self.level == Level::default() {
+            return false;
+        }
+        let window = Span::from_millis(self.window);
+        let drained = u128::from(now.saturating_sub(self.at)) * u128::from(self.amount);
+        self.level = Level::from_parts(self.level.in_parts(window).saturating_sub(drained), window);
+        self.at = now;
+        if self.level == Level::default() {
+            self.expires = 0;
+            return false;
+        }
+        if (self.amount, window) == (rate.amount, rate.window) {
+            return false;
+        }
+        if window != rate.window {
+            // In floating point, as Lua does it.
+            let part =
+                (self.level.part as f64 / self.window as f64 * rate.window.millis() as f64).ceil();
+            let parts = Level::whole(self.level.whole).in_parts(rate.window) + part as u128;
+            self.level = Level::from_parts(parts, rate.window);
+        }
+        self.restart(rate, now);
+        true
+    }
+
+    pub fn change(&mut self, rate: Rate, change: Change, now: u64) -> bool {
+        let before = self.level;
+        match change {
+            Change::Charge { cost, .. } => {
+                self.level.whole = MAX_TOTAL.min(self.level.whole + cost)
+            }
+            Change::Refund { amount, charged_at, level_then } => {
+                // What has drained since is back in the bucket already.
+                let elapsed = u128::from(now.saturating_sub(charged_at.millis()));
+                let drained = elapsed * u128::from(rate.amount) / u128::from(rate.window.millis());
+                let left = u128::from(level_then).saturating_sub(drained) as u64;
+                self.level = match self.level.whole.checked_sub(amount.min(left)) {
+                    Some(whole) => Level { whole, ..self.level },
+                    None => Level::default(),
+                };
+            }
+        }
+        if self.level != before {
+            self.restart(rate, now);
+        }
+        self.level != before
+    }
+
+    fn restart(&mut self, rate: Rate, now: u64) {
+        (self.at, self.amount, self.window) = (now, rate.amount, rate.window.millis());
+        // In floating point, as Lua does it; the extra millisecond covers the rounding.
+        let parts = self.level.whole as f64 * self.window as f64 + self.level.part as f64;
+        let life =
+            ((parts / self.amount as f64).ceil() + 1.0).min(rate.longest_life.millis() as f64);
+        self.expires = if parts > 0.0 { now + life as u64 } else { 0 };
+    }
+}

@@ -1,0 +1,101 @@
+//! Amounts that each lapse in their own time: sliding windows and leases.
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::store::{Change, Level, MAX_TOTAL, Slots};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Ledger {
+    pub total: u64,
+    window: u64,
+    /// The earliest lapse first. Most counters only ever have one.
+    entries: SmallVec<[Entry; 1]>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+struct Entry {
+    lapses: u64,
+    amount: u64,
+}
+
+impl Ledger {
+    pub fn expires(&self) -> u64 {
+        self.entries.last().map_or(0, |entry| entry.lapses)
+    }
+
+    pub fn catch_up(&mut self, slots: Slots, now: u64) -> bool {
+        self.drop_lapsed(now);
+        let window = slots.window.millis();
+        if self.entries.is_empty() || self.window == window {
+            return false;
+        }
+        for entry in &mut self.entries {
+            entry.lapses = (entry.lapses + window).saturating_sub(self.window);
+        }
+        self.window = window;
+        self.drop_lapsed(now);
+        true
+    }
+
+    pub fn change(&mut self, slots: Slots, change: Change, now: u64) -> bool {
+        let before = self.total;
+        match change {
+            Change::Charge { cost, .. } => self.add(slots, cost.min(MAX_TOTAL - self.total), now),
+            Change::Refund { amount, charged_at, .. } => {
+                let lapses = (charged_at + slots.lasts).millis();
+                if lapses > now {
+                    self.take_back(amount, lapses, lapses + 2 * slots.width());
+                }
+            }
+        }
+        self.total != before
+    }
+
+    /// When the total will be down to `ceiling`, or without one when it next falls.
+    pub fn ready_at(&self, ceiling: Option<Level>) -> u64 {
+        let mut total = self.total;
+        let enough = self.entries.iter().find(|entry| {
+            total -= entry.amount;
+            ceiling.is_none_or(|ceiling| total <= ceiling.whole)
+        });
+        enough.map_or(0, |entry| entry.lapses)
+    }
+
+    fn drop_lapsed(&mut self, now: u64) {
+        let lapsed = self.entries.iter().take_while(|entry| entry.lapses <= now).count();
+        if lapsed > 0 {
+            self.total -= self.entries.drain(..lapsed).map(|entry| entry.amount).sum::<u64>();
+        }
+    }
+
+    fn add(&mut self, slots: Slots, amount: u64, now: u64) {
+        if amount == 0 {
+            return;
+        }
+        let (lapses, width) = (now + slots.lasts.millis(), slots.width());
+        let slot_start = lapses - lapses % width;
+        let after = self.entries.partition_point(|entry| entry.lapses < slot_start + width);
+        match self.entries[..after].last_mut() {
+            Some(entry) if entry.lapses >= slot_start => {
+                *entry = Entry { lapses: lapses.max(entry.lapses), amount: entry.amount + amount };
+            }
+            _ => self.entries.insert(after, Entry { lapses, amount }),
+        }
+        self.total += amount;
+        self.window = slots.window.millis();
+    }
+
+    /// Later charges may have put off the lapse of the entry that the charge joined.
+    fn take_back(&mut self, mut amount: u64, earliest: u64, latest: u64) {
+        for entry in
+            self.entries.iter_mut().filter(|entry| (earliest..=latest).contains(&entry.lapses))
+        {
+            let taken = amount.min(entry.amount);
+            entry.amount -= taken;
+            self.total -= taken;
+            amount -= taken;
+        }
+        self.entries.retain(|entry| entry.amount > 0);
+    }
+}

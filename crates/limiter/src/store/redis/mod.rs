@@ -1,0 +1,102 @@
+//! The store on Redis or Valkey.
+
+mod lists;
+mod wire;
+mod worker;
+
+use std::{sync::Arc, time::Duration};
+
+use ebbgate_model::Name;
+use parking_lot::RwLock;
+use redis::{AsyncConnectionConfig, Client, RedisResult, aio::MultiplexedConnection};
+use tokio::sync::{mpsc, oneshot};
+
+use super::{Cells, Outcome, StoreError};
+use crate::Clock;
+
+/// Operations that may wait for one store.
+const QUEUE: usize = 65_536;
+
+#[derive(Debug, Clone)]
+pub struct RedisOptions {
+    /// For the log.
+    pub name: Name,
+    /// Begins every key, and keeps installations that share a Redis apart.
+    pub prefix: String,
+    /// How long a call may take before the store counts as not answering.
+    pub deadline: Duration,
+    /// Unless this clock is a given one, time is Redis's own, and so the same for all nodes.
+    pub clock: Clock,
+}
+
+#[derive(Clone)]
+pub struct RedisStore {
+    queue: mpsc::Sender<Job>,
+    link: Arc<Link>,
+}
+
+/// Dropping a job tells its caller that the store is unavailable.
+struct Job {
+    cells: Cells,
+    reply: oneshot::Sender<Outcome>,
+}
+
+struct Link {
+    client: Client,
+    options: RedisOptions,
+    /// `None` while Redis does not answer, so that no check waits to find that out again.
+    connection: RwLock<Option<MultiplexedConnection>>,
+}
+
+impl RedisStore {
+    /// Fails unless Redis answers and runs the script now. After that it reconnects by itself.
+    pub async fn connect(url: &str, options: RedisOptions) -> RedisResult<Self> {
+        let link =
+            Arc::new(Link { client: Client::open(url)?, options, connection: RwLock::default() });
+        let connection = link.connect().await?;
+        let (queue, jobs) = mpsc::channel(QUEUE);
+        tokio::spawn(worker::run(link.clone(), connection, jobs));
+        Ok(Self { queue, link })
+    }
+
+    pub async fn apply(&self, cells: Cells) -> Result<Outcome, StoreError> {
+        if !self.is_answering() {
+            return Err(StoreError::Unavailable);
+        }
+        let (reply, outcome) = oneshot::channel();
+        self.queue.try_send(Job { cells, reply }).map_err(|_| StoreError::Overloaded)?;
+        outcome.await.map_err(|_| StoreError::Unavailable)
+    }
+
+    pub fn is_answering(&self) -> bool {
+        self.link.connection.read().is_some()
+    }
+}
+
+impl Link {
+    async fn connect(&self) -> RedisResult<MultiplexedConnection> {
+        let patience = self.options.deadline.max(Duration::from_secs(2));
+        let config = AsyncConnectionConfig::new()
+            .set_connection_timeout(Some(patience))
+            .set_response_timeout(Some(patience));
+        let mut connection =
+            self.client.get_multiplexed_async_connection_with_config(&config).await?;
+        wire::call(&mut connection, &self.options, &[]).await?;
+        connection.set_response_timeout(self.options.deadline);
+        *self.connection.write() = Some(connection.clone());
+        Ok(connection)
+    }
+}
+
+impl RedisOptions {
+    /// Every script's first argument: the given time, or 0 for Redis's own.
+    fn time(&self) -> u64 {
+        self.clock.given().map_or(0, ebbgate_model::Timestamp::millis)
+    }
+
+    fn key(&self, name: &[u8]) -> smallvec::SmallVec<[u8; 96]> {
+        let mut key = smallvec::SmallVec::from_slice(self.prefix.as_bytes());
+        key.extend_from_slice(name);
+        key
+    }
+}

@@ -1,0 +1,110 @@
+//! Who is asking, and what they may do.
+
+use std::fmt;
+
+use crate::{AccountId, TenantId, TokenId, text_type::word_enum};
+
+word_enum! {
+    Role {
+        /// May do everything.
+        Admin = "admin",
+        /// Reads everything, and changes no limit or key.
+        Compliance = "compliance",
+        /// May only ask for decisions.
+        Gateway = "gateway",
+        /// Reads one tenant and manages its keys.
+        Owner = "owner",
+        /// Reads one tenant.
+        Viewer = "viewer",
+    }
+}
+
+impl Role {
+    /// The roles that belong to no tenant, which are those that a token can have.
+    pub const GLOBAL: &[Self] = &[Self::Gateway, Self::Compliance, Self::Admin];
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Right {
+    Decide,
+    /// Change plans, tenants, limits, tokens and counters.
+    Administer,
+    /// Read across tenants, and the audit log.
+    Oversee,
+    Read(TenantId),
+    ManageKeys(TenantId),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ActorId {
+    Account(AccountId),
+    Token(TokenId),
+    /// Someone with the database's own credentials, on the command line.
+    Operator,
+}
+
+/// As the audit log shows it.
+impl fmt::Display for ActorId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Account(id) => write!(f, "account:{id}"),
+            Self::Token(id) => write!(f, "token:{id}"),
+            Self::Operator => f.write_str("operator"),
+        }
+    }
+}
+
+/// An authenticated caller.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Actor {
+    pub id: ActorId,
+    pub role: Role,
+    /// The tenant of an owner or viewer.
+    pub tenant: Option<TenantId>,
+}
+
+impl Actor {
+    pub const OPERATOR: Self = Self { id: ActorId::Operator, role: Role::Admin, tenant: None };
+
+    pub fn may(&self, right: Right) -> bool {
+        match (self.role, right) {
+            (Role::Admin, _)
+            | (Role::Gateway, Right::Decide)
+            | (Role::Compliance, Right::Oversee | Right::Read(_)) => true,
+            (Role::Owner, Right::ManageKeys(tenant))
+            | (Role::Owner | Role::Viewer, Right::Read(tenant)) => self.tenant == Some(tenant),
+            _ => false,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_role_has_exactly_its_rights() {
+        let (own, other) = ("aaaaaaaa".parse().unwrap(), "bbbbbbbb".parse().unwrap());
+        let rights = [
+            Right::Decide,
+            Right::Administer,
+            Right::Oversee,
+            Right::Read(own),
+            Right::Read(other),
+            Right::ManageKeys(own),
+            Right::ManageKeys(other),
+        ];
+        for (role, granted) in [
+            (Role::Admin, "yyyyyyy"),
+            (Role::Compliance, "--yyy--"),
+            (Role::Gateway, "y------"),
+            (Role::Owner, "---y-y-"),
+            (Role::Viewer, "---y---"),
+        ] {
+            let actor = Actor { role, tenant: Some(own), ..Actor::OPERATOR };
+            let actual: String =
+                rights.iter().map(|right| if actor.may(*right) { 'y' } else { '-' }).collect();
+            assert_eq!(actual, granted, "{role}");
+        }
+    }
+}

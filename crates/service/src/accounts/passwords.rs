@@ -1,0 +1,65 @@
+//! Argon2id, off the async threads and only a few at a time: each takes 19 MiB.
+
+use std::sync::Arc;
+
+use argon2::{Argon2, PasswordHasher, PasswordVerifier, password_hash::phc::PasswordHash};
+use ebbgate_model::Invalid;
+use secrecy::{ExposeSecret, SecretString};
+use tokio::sync::Semaphore;
+
+use crate::{Error, Result};
+
+pub const MIN_PASSWORD_LEN: usize = 12;
+const MAX_PASSWORD_LEN: usize = 256;
+
+pub(crate) struct Passwords {
+    turns: Arc<Semaphore>,
+}
+
+impl Default for Passwords {
+    fn default() -> Self {
+        Self { turns: Arc::new(Semaphore::new(2)) }
+    }
+}
+
+impl Passwords {
+    pub async fn hash(&self, password: SecretString) -> Result<String> {
+        if !(MIN_PASSWORD_LEN..=MAX_PASSWORD_LEN)
+            .contains(&password.expose_secret().chars().count())
+        {
+            let reason =
+                format!("must be {MIN_PASSWORD_LEN} to {MAX_PASSWORD_LEN} characters long");
+            return Err(Invalid::new("password", reason).into());
+        }
+        self.run(move || hash(&password)).await?
+    }
+
+    /// Without a hash, as for an unknown account, it takes just as long to say no.
+    pub async fn verify(&self, password: SecretString, stored: Option<String>) -> Result<bool> {
+        self.run(move || {
+            let Some(stored) = stored else { return hash(&password).map(|_| false) };
+            let stored = PasswordHash::new(&stored).map_err(internal)?;
+            Ok(Argon2::default()
+                .verify_password(password.expose_secret().as_bytes(), &stored)
+                .is_ok())
+        })
+        .await?
+    }
+
+    async fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+        // The turn goes with the work, which runs on even if its caller hangs up.
+        let turn = self.turns.clone().acquire_owned().await.map_err(internal)?;
+        tokio::task::spawn_blocking(move || (work(), turn).0).await.map_err(internal)
+    }
+}
+
+fn hash(password: &SecretString) -> Result<String> {
+    Ok(Argon2::default()
+        .hash_password(password.expose_secret().as_bytes())
+        .map_err(internal)?
+        .to_string())
+}
+
+fn internal(error: impl std::fmt::Display) -> Error {
+    Error::Internal(format!("a password could not be hashed: {error}"))
+}

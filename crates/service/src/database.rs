@@ -1,0 +1,96 @@
+//! The connection to SQLite or PostgreSQL. Every query is written once, for both.
+
+use std::{path::Path, sync::Arc, time::Duration};
+
+use ebbgate_limiter::Clock;
+use ebbgate_model::{Page, Timestamp};
+use sqlx::{Any, AnyPool, Transaction, any::AnyPoolOptions, migrate::Migrator};
+
+use crate::Result;
+
+static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");
+
+/// `secure_delete` overwrites what is deleted, which would otherwise stay in the file.
+const SQLITE_SETTINGS: &str =
+    "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON;";
+
+#[derive(Clone)]
+pub struct Database {
+    pub(crate) pool: AnyPool,
+    pub(crate) clock: Clock,
+    /// This node's writers queue here, and not on the database's lock with a connection each.
+    pub(crate) writer: Arc<tokio::sync::Mutex<()>>,
+    sqlite: bool,
+}
+
+impl Database {
+    /// The URL of a SQLite file that is made if it is missing.
+    pub fn sqlite_url(file: &Path) -> std::io::Result<String> {
+        let url = url::Url::from_file_path(std::path::absolute(file)?);
+        Ok(format!("sqlite://{}?mode=rwc", url.expect("the path is absolute").path()))
+    }
+
+    /// Connects, and brings the schema up to date.
+    pub async fn open(url: &str, clock: Clock) -> Result<Self, sqlx::Error> {
+        sqlx::any::install_default_drivers();
+        let sqlite = url.starts_with("sqlite:");
+        // A pool would retry a refused connection until it timed out, and hide the cause.
+        <sqlx::AnyConnection as sqlx::Connection>::connect(url).await?;
+        let pool = AnyPoolOptions::new()
+            .max_connections(8)
+            .acquire_timeout(Duration::from_secs(5))
+            .test_before_acquire(!sqlite)
+            .after_connect(move |connection, _| {
+                Box::pin(async move {
+                    if sqlite {
+                        sqlx::raw_sql(SQLITE_SETTINGS).execute(connection).await?;
+                    }
+                    Ok(())
+                })
+            })
+            .connect(url)
+            .await?;
+        // SQLite has no lock for migrations: of two first starts, one may fail and then find them done.
+        if MIGRATIONS.run(&pool).await.is_err() {
+            tokio::time::sleep(Duration::from_millis(250)).await;
+            MIGRATIONS.run(&pool).await?;
+        }
+        Ok(Self { pool, clock, writer: Arc::default(), sqlite })
+    }
+
+    pub async fn close(&self) {
+        self.pool.close().await;
+    }
+
+    /// A transaction whose queries all see one state of the database.
+    pub(crate) async fn snapshot(&self) -> Result<Transaction<'static, Any>> {
+        let begin =
+            if self.sqlite { "BEGIN" } else { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" };
+        Ok(self.pool.begin_with(begin).await?)
+    }
+}
+
+/// How a time is stored.
+pub(crate) fn millis(time: Timestamp) -> i64 {
+    time.millis().cast_signed()
+}
+
+pub(crate) fn time(millis: i64) -> Timestamp {
+    Timestamp::from_millis(millis.cast_unsigned())
+}
+
+/// The `LIMIT` that fetches a page, and one row more to see whether another follows.
+pub(crate) fn one_more_than(size: usize) -> i64 {
+    size as i64 + 1
+}
+
+/// A page from rows that were fetched with [`one_more_than`].
+pub(crate) fn page<R, T>(
+    rows: Vec<R>,
+    size: usize,
+    cursor: impl FnOnce(&R) -> String,
+    convert: impl FnMut(R) -> Result<T>,
+) -> Result<Page<T>> {
+    let Page { items, next } = Page::cut(rows, size, cursor);
+    Ok(Page { items: items.into_iter().map(convert).collect::<Result<_>>()?, next })
+}

@@ -1,0 +1,110 @@
+//! Checks and settlements. Nothing here waits for SQL, unless it meets a key or tenant that this
+//! node has not heard of yet.
+
+use ebbgate_model::{Actor, Check, Decision, Invalid, Name, Right, SettleRequest, Settlement};
+use futures_util::future::join_all;
+use secrecy::ExposeSecret;
+
+use crate::{
+    Error, Result, Service,
+    change::require,
+    credential::{Digest, Kind},
+    directory::Resolved,
+};
+
+/// Why a check has no tenant.
+struct Unresolved {
+    error: Error,
+    /// Another node may have just made the key or tenant.
+    may_be_new: bool,
+}
+
+impl Service {
+    pub async fn check(&self, actor: &Actor, check: &Check) -> Result<Decision> {
+        require(actor, Right::Decide)?;
+        let mut resolved = self.resolve(check);
+        if resolved.as_ref().is_err_and(|miss| miss.may_be_new) {
+            self.directory.catch_up().await;
+            resolved = self.resolve(check);
+        }
+        self.decide(resolved, check).await
+    }
+
+    /// Each check is decided alone, in order.
+    pub async fn check_batch(
+        &self,
+        actor: &Actor,
+        checks: &[Check],
+    ) -> Result<Vec<Result<Decision>>> {
+        require(actor, Right::Decide)?;
+        let resolve_all = || checks.iter().map(|check| self.resolve(check)).collect::<Vec<_>>();
+        let mut resolved = resolve_all();
+        if resolved.iter().any(|one| one.as_ref().is_err_and(|miss| miss.may_be_new)) {
+            self.directory.catch_up().await;
+            resolved = resolve_all();
+        }
+        // Each reaches its store's queue when first polled, and `join_all` starts them in order.
+        Ok(join_all(resolved.into_iter().zip(checks).map(|(one, check)| self.decide(one, check)))
+            .await)
+    }
+
+    /// A key that has been revoked or a tenant suspended since the check still settles.
+    pub async fn settle(&self, actor: &Actor, request: &SettleRequest) -> Result<Settlement> {
+        require(actor, Right::Decide)?;
+        let reservation = self.limiter.open_reservation(&request.reservation)?;
+        let resolved = self.directory.find(|known| match reservation.key {
+            Some(key) => known.with_key(known.key_of(reservation.tenant, key)?),
+            None => known.by_id(reservation.tenant),
+        });
+        let resolved = resolved
+            .await
+            .ok_or_else(|| Invalid::new("reservation", "is for a tenant that has been deleted"))?;
+        Ok(self.limiter.settle(resolved.policy(), &reservation, &request.cost).await?)
+    }
+
+    async fn decide(
+        &self,
+        resolved: Result<Resolved, Unresolved>,
+        check: &Check,
+    ) -> Result<Decision> {
+        let resolved = resolved.map_err(|miss| miss.error)?;
+        if resolved.tenant.suspended {
+            return Err(Error::Suspended);
+        }
+        let decision = self.limiter.check(resolved.policy(), check).await?;
+        if !check.peek {
+            self.usage.count(
+                resolved.id(),
+                decision.key_id,
+                decision.refusal.as_ref(),
+                decision.at,
+            );
+        }
+        Ok(decision)
+    }
+
+    fn resolve(&self, check: &Check) -> Result<Resolved, Unresolved> {
+        let Some(key) = check.key.as_ref().map(ExposeSecret::expose_secret) else {
+            let (slug, reason) = match &check.tenant {
+                Some(slug) => (slug.clone(), "does not exist"),
+                None => {
+                    (Name::PUBLIC_TENANT, "or `key` is required, as there is no tenant `public`")
+                }
+            };
+            let unknown =
+                || Unresolved { error: Invalid::new("tenant", reason).into(), may_be_new: true };
+            return self.directory.read(|known| known.by_slug(&slug)).ok_or_else(unknown);
+        };
+
+        let digest = Digest::of(key);
+        let refuse = |may_be_new| Unresolved { error: Error::InvalidKey, may_be_new };
+        self.directory.read(|known| {
+            let found = known.key(&digest).ok_or_else(|| refuse(Kind::Key.is_well_formed(key)))?;
+            let resolved = known.with_key(found).filter(|_| found.is_active(self.now()));
+            let is_meant = |found: &Resolved| {
+                check.tenant.as_ref().is_none_or(|slug| *slug == found.tenant.policy.slug)
+            };
+            resolved.filter(is_meant).ok_or_else(|| refuse(false))
+        })
+    }
+}

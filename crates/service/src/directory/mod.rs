@@ -1,0 +1,75 @@
+//! This node's copy of the plans, tenants, keys and tokens, so that no decision needs SQL.
+
+mod feed;
+mod known;
+
+use std::time::Duration;
+
+use ebbgate_limiter::MasterSecret;
+use parking_lot::RwLock;
+use tokio::{
+    sync::Mutex,
+    time::{Instant, sleep_until, timeout},
+};
+
+pub(crate) use self::known::{Known, Resolved};
+use crate::{Database, Result};
+
+/// However many unknown credentials arrive, they cause one query this often at most.
+const CATCH_UP_EVERY: Duration = Duration::from_millis(20);
+const CATCH_UP_WITHIN: Duration = Duration::from_millis(250);
+
+pub(crate) struct Directory {
+    known: RwLock<Known>,
+    database: Database,
+    secret: MasterSecret,
+    /// When the last refresh that succeeded began. Held while one runs.
+    refreshed: Mutex<Instant>,
+}
+
+impl Directory {
+    pub fn new(database: Database, secret: MasterSecret) -> Self {
+        Self { known: RwLock::default(), database, secret, refreshed: Instant::now().into() }
+    }
+
+    pub fn read<T>(&self, look: impl FnOnce(&Known) -> T) -> T {
+        look(&self.known.read())
+    }
+
+    /// Looks again after a miss, because another node may have just made what is sought.
+    pub async fn find<T>(&self, look: impl Fn(&Known) -> Option<T>) -> Option<T> {
+        if let Some(found) = self.read(&look) {
+            return Some(found);
+        }
+        self.catch_up().await;
+        self.read(look)
+    }
+
+    /// Takes in everything that was committed before this call, if the database answers soon.
+    pub async fn catch_up(&self) {
+        let asked = Instant::now();
+        let catch_up = async {
+            let mut refreshed = self.refreshed.lock().await;
+            if *refreshed <= asked {
+                sleep_until(*refreshed + CATCH_UP_EVERY).await;
+                self.follow(&mut refreshed).await?;
+            }
+            Result::<()>::Ok(())
+        };
+        // The regular refresh reports a database that fails.
+        let _ = timeout(CATCH_UP_WITHIN, catch_up).await;
+    }
+
+    pub async fn refresh(&self) -> Result<()> {
+        self.follow(&mut *self.refreshed.lock().await).await
+    }
+
+    async fn follow(&self, refreshed: &mut Instant) -> Result<()> {
+        let (began, seen) = (Instant::now(), self.read(Known::revision));
+        if let Some(changes) = feed::since(&self.database, &self.secret, seen).await? {
+            self.known.write().apply(changes);
+        }
+        *refreshed = began;
+        Ok(())
+    }
+}

@@ -1,0 +1,43 @@
+//! What all nodes of one installation must agree on.
+
+use ebbgate_limiter::MasterSecret;
+
+use crate::{Database, Result, credential::random_text};
+
+/// Proof that this node holds the installation's secret.
+pub struct Installation {
+    /// Tells this installation's Redis keys and cookies from another's.
+    pub id: String,
+    pub(crate) secret: MasterSecret,
+}
+
+impl Database {
+    /// Whether a node has started on this database before, so that its secret is settled.
+    pub async fn has_secret(&self) -> Result<bool> {
+        let fingerprint: Option<String> =
+            sqlx::query_scalar("SELECT secret_fingerprint FROM installation")
+                .fetch_one(&self.pool)
+                .await?;
+        Ok(fingerprint.is_some())
+    }
+
+    /// The first secret to come becomes the installation's. `None` if that was another.
+    pub async fn join(&self, secret: MasterSecret) -> Result<Option<Installation>> {
+        let (fingerprint, id): (String, String) = sqlx::query_as(
+            "UPDATE installation
+             SET secret_fingerprint = COALESCE(secret_fingerprint, $1), short_id = COALESCE(short_id, $2)
+             RETURNING secret_fingerprint, short_id",
+        )
+        .bind(secret.fingerprint())
+        .bind(random_text(6))
+        .fetch_one(&self.pool)
+        .await?;
+        Ok((fingerprint == secret.fingerprint()).then_some(Installation { id, secret }))
+    }
+}
+
+impl Installation {
+    pub fn redis_prefix(&self) -> String {
+        format!("ebb:{}:", self.id)
+    }
+}

@@ -1,0 +1,35 @@
+//! Everything that Ebbgate can be asked to do, and all of its SQL.
+//!
+//! Each operation is one method of [`Service`]. It takes an authenticated actor, checks the
+//! actor's right, and writes its audit entry in the same transaction as its change.
+
+mod accounts;
+mod audit;
+mod change;
+mod control;
+mod credential;
+mod database;
+mod decisions;
+mod directory;
+mod error;
+mod installation;
+mod keys;
+mod live;
+mod logins;
+mod nodes;
+mod plans;
+mod service;
+mod tenants;
+mod tokens;
+mod usage;
+
+pub use ebbgate_limiter::{DENIALS_PER_HOUR, Zone};
+
+pub use self::{
+    accounts::{MIN_PASSWORD_LEN, SessionStore, SignIn, SignedIn},
+    change::Expect,
+    database::Database,
+    error::{Error, Result},
+    installation::Installation,
+    service::Service,
+};
