@@ -74,7 +74,7 @@ impl TenantPolicy {
     pub(crate) fn login_rules(&self, now: Timestamp) -> impl Iterator<Item = &Rule> {
         let applies = move |rule: &&Rule| rule.limit.applies_at(now);
         let own = self.login_rules.iter().any(|rule| applies(&rule));
-        if own { &self.login_rules } else { &*DEFAULT_LOGIN_RULES }.iter().filter(applies)
+        if own { &self.login_rules } else { &DEFAULT_LOGIN_RULES }.iter().filter(applies)
     }
 }
 

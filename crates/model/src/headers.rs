@@ -74,8 +74,9 @@ fn policy(text: &mut String, limit: &LimitState) {
         None if limit.unit == Name::REQUESTS => text.push_str(";qu=\"concurrent-requests\""),
         None => {}
     }
+    // `qu` takes only registered units, so others go in a parameter of our own.
     if limit.unit != Name::REQUESTS {
-        text.extend([";qu=\"", &limit.unit, "\""]);
+        text.extend([";ebb-unit=\"", &limit.unit, "\""]);
     }
 }
 
@@ -137,7 +138,7 @@ mod tests {
         let headers = refused(HeaderOptions::default());
         assert_eq!(
             headers[POLICY],
-            r#""tpm";q=1000000000000;w=60;qu="tokens", "per-key";q=100;w=60, "jobs";q=4;qu="concurrent-requests""#
+            r#""tpm";q=1000000000000;w=60;ebb-unit="tokens", "per-key";q=100;w=60, "jobs";q=4;qu="concurrent-requests""#
         );
         assert_eq!(headers[STATE], r#""tpm";r=7;t=30, "per-key";r=0;t=30, "jobs";r=3;t=30"#);
         assert_eq!(

@@ -21,6 +21,7 @@ mod page;
 mod path;
 mod plan;
 mod problem;
+mod proxy;
 mod retention;
 mod route;
 mod subject;
@@ -57,6 +58,7 @@ pub use self::{
     path::{Method, RequestPath, Segments},
     plan::{Plan, PlanSettings},
     problem::{ErrorCode, Invalid, Problem},
+    proxy::TrustedProxies,
     retention::{DataClass, Retention},
     route::{Pattern, Route, RouteMatch, best_route},
     subject::{Account, Address, UserId},

@@ -30,22 +30,31 @@ impl Service {
         self.decide(resolved, check).await
     }
 
-    /// Each check is decided alone, in order.
+    /// Each check is decided alone, in order. One that could not be read is its own error.
     pub async fn check_batch(
         &self,
         actor: &Actor,
-        checks: &[Check],
+        checks: Vec<Result<Check, Invalid>>,
     ) -> Result<Vec<Result<Decision>>> {
         require(actor, Right::Decide)?;
-        let resolve_all = || checks.iter().map(|check| self.resolve(check)).collect::<Vec<_>>();
+        let resolve_all =
+            || checks.iter().flatten().map(|check| self.resolve(check)).collect::<Vec<_>>();
         let mut resolved = resolve_all();
         if resolved.iter().any(|one| one.as_ref().is_err_and(|miss| miss.may_be_new)) {
             self.directory.catch_up().await;
             resolved = resolve_all();
         }
         // Each reaches its store's queue when first polled, and `join_all` starts them in order.
-        Ok(join_all(resolved.into_iter().zip(checks).map(|(one, check)| self.decide(one, check)))
-            .await)
+        let decisions = resolved
+            .into_iter()
+            .zip(checks.iter().flatten())
+            .map(|(one, check)| self.decide(one, check));
+        let mut decisions = join_all(decisions.collect::<Vec<_>>()).await.into_iter();
+        let results = checks.into_iter().filter_map(|check| match check {
+            Ok(_) => decisions.next(),
+            Err(invalid) => Some(Err(invalid.into())),
+        });
+        Ok(results.collect())
     }
 
     /// A key that has been revoked or a tenant suspended since the check still settles.

@@ -26,7 +26,7 @@ mod usage;
 pub use ebbgate_limiter::{DENIALS_PER_HOUR, Zone};
 
 pub use self::{
-    accounts::{MIN_PASSWORD_LEN, SessionStore, SignIn, SignedIn},
+    accounts::{Admitted, SessionStore, SignIn, SignedIn},
     change::Expect,
     database::Database,
     error::{Error, Result},

@@ -113,9 +113,8 @@ impl Service {
         Ok(())
     }
 
-    /// Writes out what is still in memory, and leaves the fleet.
+    /// Writes the last usage totals, and leaves the fleet.
     pub async fn stop(&self) -> Result<()> {
-        self.flush_denials().await;
         let written = self.flush_usage().await.and(self.leave().await);
         self.database.close().await;
         written

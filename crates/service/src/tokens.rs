@@ -3,7 +3,7 @@
 use ebbgate_model::{
     Actor, Invalid, IssuedToken, NewToken, Page, PageRequest, Right, Role, Token, TokenId,
 };
-use sqlx::FromRow;
+use sqlx::{AnyExecutor, FromRow};
 
 use crate::{
     Database, Error, Result, Service,
@@ -36,6 +36,14 @@ impl TokenRow {
             revoked_at: self.revoked_at.map(time),
         })
     }
+}
+
+async fn get(sql: impl AnyExecutor<'_>, id: TokenId) -> Result<Token> {
+    let row: Option<TokenRow> = sqlx::query_as("SELECT * FROM tokens WHERE id = $1")
+        .bind(id.as_str())
+        .fetch_optional(sql)
+        .await?;
+    row.ok_or(Error::NotFound("token"))?.read()
 }
 
 impl Database {
@@ -106,14 +114,15 @@ impl Service {
         page(rows, size, |row| row.position.to_string(), |row| row.read())
     }
 
+    pub async fn token(&self, actor: &Actor, id: TokenId) -> Result<Token> {
+        require(actor, Right::Oversee)?;
+        get(&self.database.pool, id).await
+    }
+
     /// For good. Revoking it again changes nothing.
     pub async fn revoke_token(&self, actor: &Actor, id: TokenId) -> Result<()> {
         let mut change = self.administer(actor).await?;
-        let row: Option<TokenRow> = sqlx::query_as("SELECT * FROM tokens WHERE id = $1")
-            .bind(id.as_str())
-            .fetch_optional(change.sql())
-            .await?;
-        let before = row.ok_or(Error::NotFound("token"))?.read()?;
+        let before = get(change.sql(), id).await?;
         if before.revoked_at.is_some() {
             return Ok(());
         }

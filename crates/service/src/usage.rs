@@ -61,7 +61,9 @@ impl Service {
         let first = self.now().floor(HOUR) - HOUR.times(23);
         let mut hours: BTreeMap<_, _> =
             (0..24).map(|hour| (first + HOUR.times(hour), Totals::default())).collect();
-        let mut add = |hour, totals| drop(hours.entry(hour).and_modify(|sum| *sum += totals));
+        let mut add = |hour, totals| {
+            hours.entry(hour).and_modify(|sum| *sum += totals);
+        };
 
         let _settled = self.usage.in_transit.read().await;
         let written: Vec<(i64, i64, i64)> = sqlx::query_as(

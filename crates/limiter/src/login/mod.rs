@@ -14,7 +14,7 @@ use crate::{
     names::{Part, Subjects},
     pseudonym::Pseudonym,
     rule::Demand,
-    store::{Cell, Cells, Mode, Step},
+    store::{Cell, Cells, EntryName, Mode, Step},
 };
 
 const CONTEXT: &[u8] = b"login";
@@ -62,7 +62,7 @@ impl Limiter {
                     .limit
                     .per_in_order()
                     .filter_map(|per| subjects.part(per))
-                    .fold(stem, |name, part| name.with(part)),
+                    .fold(stem, EntryName::with),
             };
             demands.push(Demand::unit(rule, counter));
         }

@@ -8,7 +8,10 @@ mod sign_in;
 use ebbgate_model::{Account, AccountId, Actor, ActorId};
 
 pub(crate) use self::passwords::Passwords;
-pub use self::{passwords::MIN_PASSWORD_LEN, sessions::SessionStore, sign_in::SignIn};
+pub use self::{
+    sessions::SessionStore,
+    sign_in::{Admitted, SignIn},
+};
 use crate::{Result, Service};
 
 /// The person behind a session.

@@ -9,7 +9,7 @@ use tokio::sync::Semaphore;
 
 use crate::{Error, Result};
 
-pub const MIN_PASSWORD_LEN: usize = 12;
+const MIN_PASSWORD_LEN: usize = 12;
 const MAX_PASSWORD_LEN: usize = 256;
 
 pub(crate) struct Passwords {

@@ -4,7 +4,7 @@ use ebbgate_model::{Account, AccountId, ActorId, Invalid, Role, Span};
 use secrecy::SecretString;
 use sqlx::AnyExecutor;
 
-use super::{SignIn, stored_form};
+use super::{Admitted, stored_form};
 use crate::{
     Error, Result, Service,
     change::Entry,
@@ -46,7 +46,7 @@ impl Service {
         link: &str,
         email: &Account,
         password: SecretString,
-    ) -> Result<SignIn> {
+    ) -> Result<Admitted> {
         self.check_setup_link(link).await?;
         let address = stored_form(email);
         let plausible = address
@@ -74,7 +74,7 @@ impl Service {
             .audit(Entry::new("account.create", None, id.as_str()).states(None, Some(&Role::Admin)))
             .await?;
         self.commit(change).await?;
-        Ok(SignIn::Done {
+        Ok(Admitted {
             account: id,
             device: Some(self.limiter.device_token(&self.sign_in_policy, email)),
         })

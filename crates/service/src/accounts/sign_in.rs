@@ -6,12 +6,14 @@ use secrecy::SecretString;
 use super::stored_form;
 use crate::{Result, Service, change::Entry};
 
+pub struct Admitted {
+    pub account: AccountId,
+    /// For the browser to keep, and to show at its next sign-in.
+    pub device: Option<String>,
+}
+
 pub enum SignIn {
-    /// `device` is for the browser to keep.
-    Done {
-        account: AccountId,
-        device: Option<String>,
-    },
+    Admitted(Admitted),
     /// The password is wrong or the account unknown; nothing tells which.
     Refused,
     TooManyAttempts {
@@ -52,6 +54,6 @@ impl Service {
             self.limiter.open_attempt(&attempt)?,
             true,
         );
-        Ok(SignIn::Done { account, device: result.await.ok().flatten() })
+        Ok(SignIn::Admitted(Admitted { account, device: result.await.ok().flatten() }))
     }
 }

@@ -47,7 +47,7 @@ impl Drain {
         let before = self.level;
         match change {
             Change::Charge { cost, .. } => {
-                self.level.whole = MAX_TOTAL.min(self.level.whole + cost)
+                self.level.whole = MAX_TOTAL.min(self.level.whole + cost);
             }
             Change::Refund { amount, charged_at, level_then } => {
                 // What has drained since is back in the bucket already.

@@ -1,0 +1,174 @@
+//! Whatever has a list of limits.
+
+use axum::{extract::FromRequestParts, http::request::Parts};
+use ebbgate_model::{KeyChange, KeyId, Limit, Name, Purpose, default_login_limits, words};
+use ebbgate_service::{Expect, Result};
+use serde::Deserialize;
+
+use crate::{
+    limit_form::Scope,
+    site::{Failure, Viewer, extract::At, frame::Section},
+};
+
+#[derive(Debug, Clone)]
+pub enum Holder {
+    Plan(Name),
+    Tenant(Name),
+    Logins(Name),
+    Key(Name, KeyId),
+}
+
+/// A holder's own limits.
+pub struct Held {
+    pub limits: Vec<Limit>,
+    pub revision: u64,
+    /// The holder's name.
+    pub name: String,
+    /// Whom an edit touches.
+    pub reach: String,
+}
+
+impl<S: Send + Sync> FromRequestParts<S> for Holder {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Failure> {
+        #[derive(Deserialize)]
+        struct Parameters {
+            plan: Option<Name>,
+            slug: Option<Name>,
+            key: Option<KeyId>,
+        }
+
+        let At(Parameters { plan, slug, key }) = At::from_request_parts(parts, state).await?;
+        match (plan, slug, key) {
+            (Some(plan), ..) => Ok(Self::Plan(plan)),
+            (_, Some(slug), Some(key)) => Ok(Self::Key(slug, key)),
+            (_, Some(slug), None) if parts.uri.path().split('/').nth(3) == Some("login-limits") => {
+                Ok(Self::Logins(slug))
+            }
+            (_, Some(slug), None) => Ok(Self::Tenant(slug)),
+            _ => Err(Failure::not_found()),
+        }
+    }
+}
+
+impl Holder {
+    pub const ROUTES: [&str; 4] = [
+        "/plans/{plan}/limits",
+        "/tenants/{slug}/limits",
+        "/tenants/{slug}/login-limits",
+        "/tenants/{slug}/keys/{key}/limits",
+    ];
+
+    /// Its own among [`Self::ROUTES`].
+    pub fn route(&self) -> String {
+        match self {
+            Self::Logins(slug) => format!("/tenants/{slug}/login-limits"),
+            Self::Tenant(_) => self.page(),
+            Self::Plan(_) | Self::Key(..) => format!("{}/limits", self.page()),
+        }
+    }
+
+    /// The page that lists its limits.
+    pub fn page(&self) -> String {
+        match self {
+            Self::Plan(name) => format!("/plans/{name}"),
+            Self::Tenant(slug) | Self::Logins(slug) => format!("/tenants/{slug}/limits"),
+            Self::Key(slug, id) => format!("/tenants/{slug}/keys/{id}"),
+        }
+    }
+
+    pub fn section(&self) -> Section {
+        if matches!(self, Self::Plan(_)) { Section::Plans } else { Section::Tenants }
+    }
+
+    pub fn scope(&self) -> Scope {
+        let purpose =
+            if matches!(self, Self::Logins(_)) { Purpose::Logins } else { Purpose::Requests };
+        Scope { purpose, one_key: matches!(self, Self::Key(..)) }
+    }
+
+    pub async fn load(&self, Viewer { service, actor, .. }: &Viewer) -> Result<Held> {
+        Ok(match self {
+            Self::Plan(name) => {
+                let plan = service.plan(actor, name).await?;
+                let reach = format!("{} on this plan", words::count(plan.tenants, "tenant"));
+                Held {
+                    limits: plan.settings.limits,
+                    revision: plan.revision,
+                    name: name.to_string(),
+                    reach,
+                }
+            }
+            Self::Tenant(slug) | Self::Logins(slug) => {
+                let tenant = service.tenant(actor, slug).await?;
+                let limits = match self {
+                    Self::Tenant(_) => tenant.settings.limits,
+                    // Editing one of the defaults must not drop the others.
+                    _ if tenant.settings.login_limits.is_empty() => default_login_limits(),
+                    _ => tenant.settings.login_limits,
+                };
+                Held {
+                    limits,
+                    revision: tenant.revision,
+                    name: tenant.settings.name.to_string(),
+                    reach: "this tenant".to_owned(),
+                }
+            }
+            Self::Key(slug, id) => {
+                let key = service.key(actor, slug, *id).await?;
+                Held {
+                    limits: key.limits,
+                    revision: key.revision,
+                    name: key.name.to_string(),
+                    reach: "this key".to_owned(),
+                }
+            }
+        })
+    }
+
+    /// The limits that apply from above, unless it overrides them.
+    pub async fn inherited(&self, Viewer { service, actor, .. }: &Viewer) -> Result<Vec<Limit>> {
+        let (Self::Tenant(slug) | Self::Key(slug, _)) = self else { return Ok(Vec::new()) };
+        let settings = service.tenant(actor, slug).await?.settings;
+        let mut limits = match &settings.plan {
+            Some(plan) => service.plan(actor, plan).await?.settings.limits,
+            None => Vec::new(),
+        };
+        if matches!(self, Self::Key(..)) {
+            for own in settings.limits.into_iter().filter(|own| own.applies_at(service.now())) {
+                limits.retain(|planned| planned.name != own.name);
+                limits.push(own);
+            }
+        }
+        Ok(limits)
+    }
+
+    pub async fn save(
+        &self,
+        Viewer { service, actor, .. }: &Viewer,
+        limits: Vec<Limit>,
+        expect: Expect,
+    ) -> Result<()> {
+        match self {
+            Self::Plan(name) => {
+                let mut settings = service.plan(actor, name).await?.settings;
+                settings.limits = limits;
+                service.put_plan(actor, name, settings, expect).await.map(drop)
+            }
+            Self::Tenant(slug) | Self::Logins(slug) => {
+                let mut settings = service.tenant(actor, slug).await?.settings;
+                *if matches!(self, Self::Tenant(_)) {
+                    &mut settings.limits
+                } else {
+                    &mut settings.login_limits
+                } = limits;
+                service.put_tenant(actor, slug, settings, expect).await.map(drop)
+            }
+            Self::Key(slug, id) => {
+                let change = KeyChange { limits: Some(limits), ..KeyChange::default() };
+                service.change_key(actor, slug, *id, change, expect).await.map(drop)
+            }
+        }
+    }
+}

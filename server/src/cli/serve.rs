@@ -1,0 +1,141 @@
+use std::{io::IsTerminal, net::SocketAddr};
+
+use anyhow::Result;
+use clap::Parser;
+use ebbgate_limiter::Clock;
+use ebbgate_model::{Name, Network, Span};
+use tracing::Level;
+use tracing_subscriber::{filter::Targets, fmt, prelude::*};
+use url::Url;
+
+use super::Storage;
+use crate::Node;
+
+#[derive(Parser, Clone)]
+pub struct ServeOptions {
+    /// The address and port to listen on
+    #[arg(long, env = "EBBGATE_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:8429")]
+    pub listen: SocketAddr,
+
+    #[command(flatten)]
+    pub storage: Storage,
+
+    /// redis://host:port or rediss://…, as the store named `default`, which is otherwise embedded
+    #[arg(
+        long,
+        env = "EBBGATE_REDIS_URL",
+        value_name = "URL",
+        hide_env_values = true,
+        conflicts_with = "demo"
+    )]
+    pub redis_url: Option<String>,
+
+    /// A further Redis store that tenants can be placed in
+    #[arg(long = "store", env = "EBBGATE_STORE", value_name = "NAME=URL", hide_env_values = true)]
+    #[arg(value_delimiter = ' ', conflicts_with = "demo")]
+    pub stores: Vec<String>,
+
+    /// How long a call to Redis may take before limits follow their `on_store_failure`
+    #[arg(long, env = "EBBGATE_STORE_DEADLINE", value_name = "DURATION", default_value = "250ms", value_parser = deadline)]
+    pub store_deadline: Span,
+
+    /// Where browsers reach Ebbgate; with https, cookies are marked secure [default: http://ADDRESS]
+    #[arg(long, env = "EBBGATE_PUBLIC_URL", value_name = "URL", value_parser = origin)]
+    pub public_url: Option<String>,
+
+    /// A proxy whose X-Forwarded-For is believed
+    #[arg(
+        long = "trusted-proxy",
+        env = "EBBGATE_TRUSTED_PROXY",
+        value_name = "CIDR",
+        value_delimiter = ','
+    )]
+    pub trusted_proxies: Vec<Network>,
+
+    /// Keys the pseudonyms, and must be the same on all nodes. Prefer the variable, which other
+    /// users cannot see [default: the file `secret` in the data folder]
+    #[arg(long, env = "EBBGATE_SECRET", hide_env_values = true)]
+    pub secret: Option<String>,
+
+    /// error, warn, info, debug or trace
+    #[arg(long, env = "EBBGATE_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
+    log_level: Level,
+}
+
+impl ServeOptions {
+    /// Each Redis store's name and URL. Parsed here, as clap's error would print the URL's password.
+    pub fn redis_stores(&self) -> Result<Vec<(Name, &str)>> {
+        let mut stores: Vec<_> =
+            self.redis_url.iter().map(|url| (Name::DEFAULT_STORE, url.as_str())).collect();
+        for store in &self.stores {
+            let (name, url) =
+                store.split_once('=').ok_or_else(|| anyhow::anyhow!("--store takes NAME=URL"))?;
+            let name: Name =
+                name.parse().map_err(|error| anyhow::anyhow!("a store's name {error}"))?;
+            anyhow::ensure!(
+                stores.iter().all(|(other, _)| *other != name),
+                "the store `{name}` is given twice"
+            );
+            stores.push((name, url));
+        }
+        Ok(stores)
+    }
+}
+
+fn deadline(text: &str) -> Result<Span> {
+    let span = text.parse()?;
+    anyhow::ensure!(
+        (Span::from_millis(1)..=Span::minutes(1)).contains(&span),
+        "must be from 1ms to 1m"
+    );
+    Ok(span)
+}
+
+fn origin(text: &str) -> Result<String> {
+    let url = Url::parse(text)?;
+    let plain = matches!(url.scheme(), "http" | "https") && url.path() == "/";
+    anyhow::ensure!(
+        plain,
+        "must be an http or https address without a path, such as https://limits.example.com"
+    );
+    Ok(url.origin().ascii_serialization())
+}
+
+pub async fn run(options: ServeOptions) -> Result<()> {
+    // Libraries stay quiet at any level: their details can hold addresses and request text.
+    let filter =
+        Targets::new().with_default(Level::ERROR).with_target("ebbgate", options.log_level);
+    let log = fmt::layer().with_writer(std::io::stderr).with_ansi(std::io::stderr().is_terminal());
+    tracing_subscriber::registry().with(log).with(filter).init();
+
+    // Listening for signals first, so that one that follows the greeting at once still stops cleanly.
+    let stop = stop_signal()?;
+    let node = Node::start(&options, Clock::SYSTEM).await?;
+    let demo = if options.storage.demo { ", as a demo" } else { "" };
+    println!("Ebbgate is running at {}{demo}", node.public_url());
+    if let Some(link) = node.setup_link().await? {
+        println!(
+            "Create the first administrator with this link, which works once:\n\n    {link}\n"
+        );
+    }
+    node.run(stop).await
+}
+
+#[cfg(unix)]
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}

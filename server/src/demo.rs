@@ -1,0 +1,111 @@
+//! Example tenants and a trickle of made-up requests, which are decided like any others.
+
+use std::{collections::BTreeMap, net::IpAddr, time::Duration};
+
+use anyhow::{Context, Result};
+use ebbgate_model::{
+    Actor, Check, Costs, KeyStatus, Label, Name, NewKey, PageRequest, PlanSettings, TenantSettings,
+};
+use ebbgate_service::{Error, Expect, Service};
+use rand::seq::IndexedRandom;
+use serde::Deserialize;
+use tokio_util::sync::CancellationToken;
+
+const TICK: Duration = Duration::from_millis(200);
+const ACTOR: &Actor = &Actor::OPERATOR;
+
+#[derive(Deserialize)]
+struct Script {
+    plans: BTreeMap<Name, PlanSettings>,
+    tenants: Vec<Example>,
+}
+
+#[derive(Deserialize)]
+struct Example {
+    slug: Name,
+    settings: TenantSettings,
+    keys: Vec<Label>,
+    /// Methods and paths.
+    requests: Vec<String>,
+    /// The chance of a request at each tick.
+    share: f64,
+    #[serde(skip)]
+    issued: Vec<String>,
+}
+
+pub struct Demo {
+    service: Service,
+    tenants: Vec<Example>,
+}
+
+impl Demo {
+    /// What an earlier run made, and any edit to it, is kept.
+    pub async fn set_up(service: Service) -> Result<Self> {
+        let Script { plans, mut tenants } = serde_json::from_str(include_str!("demo.json"))?;
+        for (name, settings) in plans {
+            unless_it_conflicts(service.put_plan(ACTOR, &name, settings, Expect::Absent).await)?;
+        }
+        for example in &mut tenants {
+            let slug = &example.slug;
+            unless_it_conflicts(
+                service.put_tenant(ACTOR, slug, example.settings.clone(), Expect::Absent).await,
+            )?;
+            // Only their hashes are left of an earlier run's keys, so they are replaced.
+            for key in service.keys(ACTOR, slug, &PageRequest::default()).await?.items {
+                if key.status == KeyStatus::Active && example.keys.contains(&key.name) {
+                    service.revoke_key(ACTOR, slug, key.id).await?;
+                }
+            }
+            for name in &example.keys {
+                let new = NewKey {
+                    name: name.clone(),
+                    expires_at: None,
+                    limits: Vec::new(),
+                    exempt: false,
+                };
+                let issued = unless_it_conflicts(service.create_key(ACTOR, slug, new).await)?;
+                example.issued.extend(issued.map(|issued| issued.key));
+            }
+        }
+        Ok(Self { service, tenants })
+    }
+
+    pub async fn trickle(self, stopping: CancellationToken) {
+        while stopping.run_until_cancelled(tokio::time::sleep(TICK)).await.is_some() {
+            for example in self.tenants.iter().filter(|example| rand::random_bool(example.share)) {
+                // Someone trying the dashboard may have revoked the key or deleted the tenant.
+                if let Err(error) = self.send(example).await {
+                    tracing::debug!(%error, "a demo check was not decided");
+                }
+            }
+        }
+    }
+
+    async fn send(&self, example: &Example) -> Result<()> {
+        let request = example.requests.choose(&mut rand::rng());
+        let (method, path) =
+            request.and_then(|request| request.split_once(' ')).context("no request to make")?;
+        // A few clients make most of the requests. The addresses are reserved for documentation.
+        let client = (rand::random::<f64>().powi(4) * 30.0) as u8;
+        let key = example.issued.choose(&mut rand::rng()).map(|key| key.as_str().into());
+        let check = Check {
+            key,
+            tenant: Some(example.slug.clone()),
+            ip: Some(IpAddr::from([203, 0, 113, client]).into()),
+            user: Some(client.to_string().parse()?),
+            method: Some(method.parse()?),
+            path: Some(path.parse()?),
+            cost: Costs([(Name::fixed("tokens"), rand::random_range(200..1400))].into()),
+            ..Check::default()
+        };
+        self.service.check(ACTOR, &check).await?;
+        Ok(())
+    }
+}
+
+fn unless_it_conflicts<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
+    match result {
+        Err(Error::Conflict(_)) => Ok(None),
+        other => other.map(Some),
+    }
+}

@@ -1,0 +1,14 @@
+//! The `ebbgate` program: its command line, HTTP routes and background jobs.
+
+mod api;
+mod assets;
+mod cli;
+mod demo;
+mod node;
+mod replay;
+mod routes;
+
+pub use self::{
+    cli::{Cli, ServeOptions},
+    node::Node,
+};

@@ -1,0 +1,41 @@
+//! Everything that a node answers. Only the dashboard has sessions and other layers.
+
+use anyhow::Context;
+use axum::{
+    Json, Router,
+    extract::State,
+    http::{HeaderValue, header},
+    routing::get,
+};
+use ebbgate_app::{Dashboard, Options};
+use ebbgate_service::Service;
+use serde_json::{Value, json};
+use tower_http::{csrf::CsrfLayer, set_header::SetResponseHeaderLayer};
+
+use crate::{api, assets};
+
+pub fn all(service: Service, options: Options) -> anyhow::Result<Router> {
+    let header =
+        |name, value| SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value));
+    let csrf = CsrfLayer::new()
+        .add_trusted_origin(&options.public_url)
+        .context("--public-url is not an origin")?;
+    let api = api::routes(service.clone(), options.trusted_proxies.clone());
+    let dashboard = Dashboard::new(service.clone(), options)
+        .router()
+        .merge(Router::new().route("/assets/{name}", get(assets::serve)))
+        .layer(csrf)
+        .layer(header(header::CACHE_CONTROL, "no-store"))
+        .layer(header(header::REFERRER_POLICY, "same-origin"))
+        .layer(header(header::X_CONTENT_TYPE_OPTIONS, "nosniff"));
+    let probes = Router::new()
+        .route("/healthz", get(async || "ok\n"))
+        .route("/readyz", get(ready))
+        .with_state(service);
+    Ok(api.merge(probes).merge(dashboard))
+}
+
+/// A node listens only once it has its settings, and answers checks even without its stores.
+async fn ready(State(service): State<Service>) -> Json<Value> {
+    Json(json!({"ready": true, "degraded": !service.health().silent_stores.is_empty()}))
+}
