@@ -1,1 +1,28 @@
+//! Ebbgate from the outside. Most scenarios run on every backend; those that need a server are
+//! ignored unless `./dev` has started it.
 
+#![allow(clippy::unwrap_used, reason = "in a test, a panic is the report")]
+
+#[macro_use]
+mod harness;
+
+mod accounts;
+mod algorithms;
+mod bad_input;
+mod control;
+mod costs;
+mod counting;
+mod denials;
+mod edits;
+mod forward_auth;
+mod keys;
+mod logins;
+mod managing;
+mod outages;
+mod privacy;
+mod properties;
+mod replay;
+mod reservations;
+mod rights;
+mod starting;
+mod subjects;

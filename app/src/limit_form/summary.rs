@@ -97,7 +97,9 @@ fn notes(limit: &Limit, purpose: Purpose) -> Vec<(Glyph, String)> {
             "Keeps a pseudonym for {life} after the last attempt, and for 24 h after a lockout."
         ),
         DataClass::Ip | DataClass::User => {
-            format!("Keeps a pseudonym for at most {life} after the last request.")
+            format!(
+                "Keeps a pseudonym for at most {life} after the last request, and for 24 h with a 429."
+            )
         }
     };
     let mut notes = vec![(Glyph::Hourglass, kept)];

@@ -29,7 +29,14 @@ fn resets(used: &LimitUse) -> String {
 #[component]
 fn Meter(used: LimitUse) -> impl IntoView {
     let class = format!("meter {}", state(&used).0.class());
-    view! { <progress class=class max="1000" value=used.fill() aria-label=format!("{} used", used.limit.name)></progress> }
+    view! {
+        <progress
+            class=class
+            max="1000"
+            value=used.fill()
+            aria-label=format!("{} used", used.limit.name)
+        ></progress>
+    }
 }
 
 #[component]

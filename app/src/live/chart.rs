@@ -46,7 +46,12 @@ pub fn UsageChart(usage: Vec<UsagePoint>) -> impl IntoView {
     view! {
         <Card title="Allowed and refused" note="By the hour, UTC">
             <div class="chart">
-                <Bars name="Allowed" class="allowed" usage=usage.clone() pick=|totals| totals.allowed />
+                <Bars
+                    name="Allowed"
+                    class="allowed"
+                    usage=usage.clone()
+                    pick=|totals| totals.allowed
+                />
                 <Bars name="Refused" class="refused" usage pick=|totals| totals.refused />
                 <div class="hours" aria-hidden="true">
                     {hours}
@@ -81,7 +86,13 @@ fn Bars(
             <span class="strong">{name}</span>
             <span class="faint">{peak.clone()}</span>
         </p>
-        <svg class=class viewBox=format!("0 0 {width} 100") preserveAspectRatio="none" role="img" aria-label=format!("{name}, {peak}")>
+        <svg
+            class=class
+            viewBox=format!("0 0 {width} 100")
+            preserveAspectRatio="none"
+            role="img"
+            aria-label=format!("{name}, {peak}")
+        >
             {bars.collect_view()}
         </svg>
     }

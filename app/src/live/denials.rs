@@ -69,7 +69,11 @@ pub fn DenialCard(
         .into_any()
     };
     view! {
-        <Card title="Recent 429s" note="Pseudonyms and route patterns only, kept for up to 24 h" actions=more.into_any()>
+        <Card
+            title="Recent 429s"
+            note="Pseudonyms and route patterns only, kept for up to 24 h"
+            actions=more.into_any()
+        >
             {warning}
             {body}
         </Card>
@@ -95,12 +99,9 @@ fn row(item: NamedDenial, now: Timestamp, all_tenants: bool) -> AnyView {
     let people = people
         .into_iter()
         .filter_map(|(kind, value)| Some(view! { <Pseudonym kind value=value? /> }));
-    // Minutes would only flicker here.
-    let life = now.until(denial.expires_at);
-    let life = if life > Span::hours(1) {
-        Span::hours(life.millis().div_ceil(Span::hours(1).millis()))
-    } else {
-        life
+    let life = match now.until(denial.expires_at).whole_seconds() {
+        seconds @ ..3600 => format!(" forgotten in {} min", seconds.div_ceil(60)),
+        seconds => format!(" forgotten in {} h", seconds.div_ceil(3600)),
     };
     view! {
         <tr>
@@ -122,7 +123,7 @@ fn row(item: NamedDenial, now: Timestamp, all_tenants: bool) -> AnyView {
             <td class="end">{words::roughly(Span::seconds(denial.retry_after))}</td>
             <td class="end faint">
                 <Icon glyph=Glyph::Hourglass />
-                {format!(" gone within {}", words::roughly(life))}
+                {life}
             </td>
         </tr>
     }

@@ -18,14 +18,22 @@ pub fn LiveOverview(initial: Overview) -> impl IntoView {
             <Outage health=health.clone() />
             <dl class="card stats">
                 <TotalStats totals=sum(&usage) />
-                <Stat label="Tenants" figure=words::number(tenants) note="Each with its own budgets" />
+                <Stat
+                    label="Tenants"
+                    figure=words::number(tenants)
+                    note="Each with its own budgets"
+                />
                 <Stat label="Nodes" figure=words::number(health.nodes) note=stores />
             </dl>
             <div class="beside">
                 <UsageChart usage />
                 <Closest pressure />
             </div>
-            <DenialCard list=denials all_tenants=true more=Some(("All denials", "/denials".to_owned())) />
+            <DenialCard
+                list=denials
+                all_tenants=true
+                more=Some(("All denials", "/denials".to_owned()))
+            />
         }
         .into_any()
     })
@@ -38,7 +46,9 @@ fn Outage(health: Health) -> impl IntoView {
         view! {
             <p class="notice exhausted" role="alert">
                 <Icon glyph=Glyph::Stop />
-                {format!("No answer from the store {stores}. Each limit there follows its rule for a store failure, and replies are marked as degraded.")}
+                {format!(
+                    "No answer from the store {stores}. Each limit there follows its rule for a store failure, and replies are marked as degraded.",
+                )}
             </p>
         }
     })

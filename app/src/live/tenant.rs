@@ -39,7 +39,9 @@ fn budgets(limits: Option<Vec<LimitUse>>, editor: String) -> AnyView {
         }
         .into_any(),
         Some(limits) if limits.is_empty() => view! {
-            <Empty>"No limits yet, so every check is allowed. " <a href=editor>"Set limits"</a></Empty>
+            <Empty>
+                "No limits yet, so every check is allowed. " <a href=editor>"Set limits"</a>
+            </Empty>
         }
         .into_any(),
         Some(limits) => view! { <BudgetTable limits /> }.into_any(),

@@ -127,10 +127,16 @@ impl Field {
     ) -> AnyView {
         let faulty = self.fault.is_some();
         let control = control.add_any_attr(view! {
-            <{..} id=self.id.clone() name=self.name autofocus=faulty aria-invalid=faulty.then_some("true") aria-describedby=format!("{}-about", self.id) />
+            <{..}
+                id=self.id.clone()
+                name=self.name
+                autofocus=faulty
+                aria-invalid=faulty.then_some("true")
+                aria-describedby=format!("{}-about", self.id)
+            />
         });
         view! {
-            <div class=format!("field {}", self.name)>
+            <div class="field" data-field=self.name>
                 <label for=self.id.clone()>{label}</label>
                 {control}
                 {self.about(hint)}
@@ -159,7 +165,16 @@ pub fn Input(
     let datalist =
         list.clone().map(|id| view! { <datalist id=id>{options.collect_view()}</datalist> });
     let step = (kind == "datetime-local").then_some("1");
-    let input = view! { <input type=kind value=value required=required autocomplete=autocomplete list=list step=step /> };
+    let input = view! {
+        <input
+            type=kind
+            value=value
+            required=required
+            autocomplete=autocomplete
+            list=list
+            step=step
+        />
+    };
     (field.wrap(label, hint, input), datalist)
 }
 
@@ -227,7 +242,7 @@ pub fn Choices(
     children: Children,
 ) -> impl IntoView {
     view! {
-        <fieldset class=format!("choices {name}")>
+        <fieldset class="choices" data-field=name>
             <legend>{label}</legend>
             <div class="options">{children()}</div>
             {Field::new(name, label).about(hint)}

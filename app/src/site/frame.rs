@@ -87,7 +87,12 @@ fn framed(viewer: &Viewer, current: Section, content: AnyView) -> AnyView {
                 <Brand />
                 <form class="find" role="search" action="/tenants">
                     <Icon glyph=Glyph::Search />
-                    <input type="search" name="search" placeholder="Find a tenant" aria-label="Find a tenant" />
+                    <input
+                        type="search"
+                        name="search"
+                        placeholder="Find a tenant"
+                        aria-label="Find a tenant"
+                    />
                 </form>
                 <nav aria-label="Sections">{links}</nav>
                 <Enforcement health=viewer.service.health() />
@@ -187,7 +192,8 @@ pub fn Heading(
     });
     view! {
         <div class="heading">
-            {trail} <h1>{title}</h1> <div class="actions">{children.map(|children| children())}</div>
+            {trail} <h1>{title}</h1>
+            <div class="actions">{children.map(|children| children())}</div>
         </div>
     }
     .into_any()

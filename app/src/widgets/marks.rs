@@ -87,7 +87,12 @@ pub fn LimitTitle(limit: Limit, purpose: Purpose) -> impl IntoView {
         [only] => points.push(format!("on {}", only.pattern)),
         routes => points.push(format!("on {} routes", routes.len())),
     }
-    let until = limit.until.map(|at| view! { ", until " <Time at /> });
+    let until = limit.until.map(|at| {
+        view! {
+            ", until "
+            <Time at />
+        }
+    });
     view! {
         <div class="strong">{limit.sentence(purpose)}</div>
         <div class="faint small">

@@ -158,7 +158,7 @@ impl FromStr for Span {
         let mut units = text.split(|c: char| !c.is_ascii_alphabetic());
         if units.any(|unit| unit == "M") || lower.contains("month") {
             return Err(Malformed(
-                "months differ in length: write days, as in 30d (minutes are a lower-case m)",
+                "cannot be in months, which differ in length: write 30d, or 1m for a minute",
             ));
         }
         let duration = humantime::parse_duration(&lower)

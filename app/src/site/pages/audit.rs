@@ -16,8 +16,14 @@ pub async fn show(viewer: Viewer, asked: Asked) -> Reply {
     viewer.page(Section::Audit, "Audit log").show(move || {
         view! {
             <Heading title="Audit log" />
-            <Card title="Changes and sign-ins" note="Kept for a year. It holds no secret and no end user.">
-                <Table label="Audit log" columns=vec!["Time", "Actor", "Action", "Target", "Details"]>
+            <Card
+                title="Changes and sign-ins"
+                note="Kept for a year. It holds no secret and no end user."
+            >
+                <Table
+                    label="Audit log"
+                    columns=vec!["Time", "Actor", "Action", "Target", "Details"]
+                >
                     {items.into_iter().map(row).collect_view()}
                 </Table>
                 <NextPage next />

@@ -15,7 +15,9 @@ pub async fn show(viewer: Viewer) -> Reply {
         view! {
             <Heading title="Denials" />
             <LiveDenials slug=None cursor=None initial />
-            <p class="faint small">"The newest of all tenants. A tenant's own list goes further back."</p>
+            <p class="faint small">
+                "The newest of all tenants. A tenant's own list goes further back."
+            </p>
         }
     })
 }

@@ -30,7 +30,10 @@ fn FirstSteps() -> impl IntoView {
                 <ol class="steps">
                     <li>"Create a tenant, which is one of your customers, and give it limits."</li>
                     <li>"Issue it an API key."</li>
-                    <li>"Make a " <a href="/tokens">"gateway token"</a> " for your backend, which asks Ebbgate about each request."</li>
+                    <li>
+                        "Make a " <a href="/tokens">"gateway token"</a>
+                        " for your backend, which asks Ebbgate about each request."
+                    </li>
                 </ol>
                 <AddLink href="/new-tenant" text="Create tenant" primary=true />
             </div>

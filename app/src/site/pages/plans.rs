@@ -116,7 +116,12 @@ fn new_page(viewer: &Viewer, filled: Filled) -> Reply {
             <Heading title="Create plan" trail=trail() />
             <div class="card padded narrow">
                 <PostForm filled>
-                    <Input name="name" label="Name" required=true hint="Lower-case letters, digits and hyphens, such as growth. Limits come next." />
+                    <Input
+                        name="name"
+                        label="Name"
+                        required=true
+                        hint="Lower-case letters, digits and hyphens, such as growth. Limits come next."
+                    />
                     <MaxKeys />
                     <Submit text="Create plan" cancel="/plans" />
                 </PostForm>
@@ -136,7 +141,13 @@ fn plan_page(viewer: &Viewer, plan: Plan, filled: Filled) -> Reply {
                     "Delete plan"
                 </a>
             </Heading>
-            <LimitList title="Limits" note holder=Holder::Plan(name) own=settings.limits empty="No limits yet." />
+            <LimitList
+                title="Limits"
+                note
+                holder=Holder::Plan(name)
+                own=settings.limits
+                empty="No limits yet."
+            />
             <div class="card padded">
                 <PostForm filled>
                     <Hidden name="revision" />
@@ -150,7 +161,13 @@ fn plan_page(viewer: &Viewer, plan: Plan, filled: Filled) -> Reply {
 
 #[component]
 fn MaxKeys() -> impl IntoView {
-    view! { <Input name="max_keys" label="Keys allowed" hint="The most active keys that a tenant may have. Empty for any number." /> }
+    view! {
+        <Input
+            name="max_keys"
+            label="Keys allowed"
+            hint="The most active keys that a tenant may have. Empty for any number."
+        />
+    }
 }
 
 fn row(plan: Plan) -> AnyView {
@@ -168,7 +185,9 @@ fn row(plan: Plan) -> AnyView {
                 </a>
             </th>
             <td class="soft">{limits}</td>
-            <td class="end">{plan.settings.max_keys.map_or("Any".to_owned(), |keys| words::number(keys.into()))}</td>
+            <td class="end">
+                {plan.settings.max_keys.map_or("Any".to_owned(), |keys| words::number(keys.into()))}
+            </td>
             <td class="end">{words::number(plan.tenants)}</td>
         </tr>
     }

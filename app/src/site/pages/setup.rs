@@ -51,9 +51,29 @@ fn page(dashboard: &Dashboard, filled: Filled) -> Reply {
         view! {
             <PostForm filled action="/setup">
                 <Hidden name="token" />
-                <Input name="email" label="Email" kind="email" autocomplete="username" required=true hint="You sign in with it. Ebbgate sends no mail." />
-                <Input name="password" label="Password" kind="password" autocomplete="new-password" required=true hint="At least 12 characters." />
-                <Input name="again" label="Repeated password" kind="password" autocomplete="new-password" required=true />
+                <Input
+                    name="email"
+                    label="Email"
+                    kind="email"
+                    autocomplete="username"
+                    required=true
+                    hint="You sign in with it. Ebbgate sends no mail."
+                />
+                <Input
+                    name="password"
+                    label="Password"
+                    kind="password"
+                    autocomplete="new-password"
+                    required=true
+                    hint="At least 12 characters."
+                />
+                <Input
+                    name="again"
+                    label="Repeated password"
+                    kind="password"
+                    autocomplete="new-password"
+                    required=true
+                />
                 <Submit text="Create account" />
             </PostForm>
         }
@@ -64,7 +84,9 @@ fn page(dashboard: &Dashboard, filled: Filled) -> Reply {
 fn spent(dashboard: &Dashboard) -> Reply {
     Ok(doorway(StatusCode::NOT_FOUND, "This link no longer works", dashboard.options.demo, || {
         view! {
-            <p>"A set-up link works once, and for 24 hours. While there is no account, Ebbgate prints a new one each time it starts."</p>
+            <p>
+                "A set-up link works once, and for 24 hours. While there is no account, Ebbgate prints a new one each time it starts."
+            </p>
             <a class="button" href="/sign-in">
                 "Sign in"
             </a>

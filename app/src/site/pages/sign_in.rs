@@ -27,7 +27,11 @@ pub async fn show(State(dashboard): State<Dashboard>, Asked(query): Asked) -> Re
         return page(&dashboard, Filled::new(query));
     }
     Ok(doorway(StatusCode::OK, "No account yet", dashboard.options.demo, || {
-        view! { <p>"Open the set-up link that Ebbgate printed when it started, to create the first administrator."</p> }.into_any()
+        view! {
+            <p>
+                "Open the set-up link that Ebbgate printed when it started, to create the first administrator."
+            </p>
+        }.into_any()
     }))
 }
 
@@ -111,8 +115,20 @@ fn page(dashboard: &Dashboard, filled: Filled) -> Reply {
         view! {
             <PostForm filled action="/sign-in">
                 <Hidden name="next" />
-                <Input name="email" label="Email" kind="email" autocomplete="username" required=true />
-                <Input name="password" label="Password" kind="password" autocomplete="current-password" required=true />
+                <Input
+                    name="email"
+                    label="Email"
+                    kind="email"
+                    autocomplete="username"
+                    required=true
+                />
+                <Input
+                    name="password"
+                    label="Password"
+                    kind="password"
+                    autocomplete="current-password"
+                    required=true
+                />
                 <Submit text="Sign in" />
             </PostForm>
         }

@@ -24,13 +24,18 @@ pub async fn list(viewer: Viewer, asked: Asked) -> Reply {
     viewer.page(Section::Tenants, "Tenants").show(move || {
         let (title, empty) = match search.trim() {
             "" => ("All tenants".to_owned(), "No tenants yet. A tenant is one of your customers."),
-            search => (format!("Tenants matching “{search}”"), "No tenant has that in its name or slug."),
+            search => {
+                (format!("Tenants matching “{search}”"), "No tenant has that in its name or slug.")
+            }
         };
         let list = if items.is_empty() {
             view! { <Empty>{empty}</Empty> }.into_any()
         } else {
             view! {
-                <Table label="Tenants" columns=vec!["Tenant", "Slug", "Plan", "Own limits", "Status", ">Created"]>
+                <Table
+                    label="Tenants"
+                    columns=vec!["Tenant", "Slug", "Plan", "Own limits", "Status", ">Created"]
+                >
                     {items.into_iter().map(row).collect_view()}
                 </Table>
             }
@@ -88,13 +93,30 @@ async fn new_page(viewer: &Viewer, filled: Filled) -> Reply {
         .collect();
     viewer.page(Section::Tenants, "Create tenant").status(filled.status).show(move || {
         view! {
-            <Heading title="Create tenant" trail=vec![("Tenants".to_owned(), "/tenants".to_owned())] />
+            <Heading
+                title="Create tenant"
+                trail=vec![("Tenants".to_owned(), "/tenants".to_owned())]
+            />
             <div class="card padded narrow">
                 <PostForm filled>
                     <Input name="name" label="Name" required=true />
-                    <Input name="slug" label="Slug" hint="Names the tenant in the API, for good. Left empty, it is made from the name. Checks without a key go to the tenant public." />
+                    <Input
+                        name="slug"
+                        label="Slug"
+                        hint="Names the tenant in the API, for good. Left empty, it is made from the name. Checks without a key go to the tenant public."
+                    />
                     <PlanSelect plans />
-                    {(choices.len() > 1).then(|| view! { <Select name="store" label="Store" choices hint="Where its counters and denials live." /> })}
+                    {(choices.len() > 1)
+                        .then(|| {
+                            view! {
+                                <Select
+                                    name="store"
+                                    label="Store"
+                                    choices
+                                    hint="Where its counters and denials live."
+                                />
+                            }
+                        })}
                     <Submit text="Create tenant" cancel="/tenants" />
                 </PostForm>
             </div>

@@ -70,10 +70,14 @@ async fn page(viewer: &Viewer, asked: &Asked, filled: Filled) -> Reply {
     let Page { items, next } = viewer.service.tokens(&viewer.actor, &asked.page()).await?;
     viewer.page(Section::Tokens, "Tokens").status(filled.status).show(move || {
         let list = if items.is_empty() {
-            view! { <Empty>"No tokens yet. Your backend needs one to ask for decisions."</Empty> }.into_any()
+            view! { <Empty>"No tokens yet. Your backend needs one to ask for decisions."</Empty> }
+                .into_any()
         } else {
             view! {
-                <Table label="Tokens" columns=vec!["Name", "Token", "Role", "Created", "Status", "_Actions"]>
+                <Table
+                    label="Tokens"
+                    columns=vec!["Name", "Token", "Role", "Created", "Status", "_Actions"]
+                >
                     {items.into_iter().map(row).collect_view()}
                 </Table>
             }
@@ -90,9 +94,27 @@ async fn page(viewer: &Viewer, asked: &Asked, filled: Filled) -> Reply {
                     <PostForm filled>
                         <Input name="name" label="Name" required=true hint="What will use it." />
                         <Choices name="role" label="Role">
-                            <Choice radio=true name="role" value="gateway" label="Gateway" hint="May only ask for decisions." />
-                            <Choice radio=true name="role" value="compliance" label="Compliance" hint="Reads everything and changes nothing." />
-                            <Choice radio=true name="role" value="admin" label="Admin" hint="May do everything." />
+                            <Choice
+                                radio=true
+                                name="role"
+                                value="gateway"
+                                label="Gateway"
+                                hint="May only ask for decisions."
+                            />
+                            <Choice
+                                radio=true
+                                name="role"
+                                value="compliance"
+                                label="Compliance"
+                                hint="Reads everything and changes nothing."
+                            />
+                            <Choice
+                                radio=true
+                                name="role"
+                                value="admin"
+                                label="Admin"
+                                hint="May do everything."
+                            />
                         </Choices>
                         <Submit text="Create token" />
                     </PostForm>

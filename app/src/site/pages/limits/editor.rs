@@ -133,13 +133,37 @@ fn Amount(scope: Scope) -> impl IntoView {
             <div class="padded stack">
                 <div class="row">
                     <Input name="limit" label="Amount" required=true />
-                    {requests.then(|| view! { <Input name="unit" label="Unit" hint="requests, or a name such as tokens." /> })}
-                    <Input name="window" label="Window" required=true suggestions=windows hint="Such as 10s, 1m or 7d. For a calendar quota: day, week or month." />
+                    {requests
+                        .then(|| {
+                            view! {
+                                <Input
+                                    name="unit"
+                                    label="Unit"
+                                    hint="requests, or a name such as tokens."
+                                />
+                            }
+                        })}
+                    <Input
+                        name="window"
+                        label="Window"
+                        required=true
+                        suggestions=windows
+                        hint="Such as 10s, 1m or 7d. For a calendar quota: day, week or month."
+                    />
                 </div>
                 <Choices name="per" label="Count per" hint>
-                    {dimensions.map(|per| view! { <Choice name="per" value=per.as_str() label=per.noun() /> }).collect_view()}
+                    {dimensions
+                        .map(|per| {
+                            view! { <Choice name="per" value=per.as_str() label=per.noun() /> }
+                        })
+                        .collect_view()}
                 </Choices>
-                <Input name="name" label="Name" required=true hint="Clients see it in headers and refusals." />
+                <Input
+                    name="name"
+                    label="Name"
+                    required=true
+                    hint="Clients see it in headers and refusals."
+                />
             </div>
         </Card>
     }
@@ -148,7 +172,15 @@ fn Amount(scope: Scope) -> impl IntoView {
 #[component]
 fn Algorithms(purpose: Purpose) -> impl IntoView {
     let choice = |algorithm: &Algorithm| {
-        view! { <Choice radio=true name="algorithm" value=algorithm.as_str() label=algorithm.title() hint=trade_off(*algorithm) /> }
+        view! {
+            <Choice
+                radio=true
+                name="algorithm"
+                value=algorithm.as_str()
+                label=algorithm.title()
+                hint=trade_off(*algorithm)
+            />
+        }
     };
     view! {
         <Card title="How it is counted">
@@ -156,7 +188,11 @@ fn Algorithms(purpose: Purpose) -> impl IntoView {
                 <Choices name="algorithm" label="Algorithm">
                     {purpose.algorithms().iter().map(choice).collect_view()}
                 </Choices>
-                <Input name="burst" label="Bucket size" hint="The most at once. Empty for the same as the amount." />
+                <Input
+                    name="burst"
+                    label="Bucket size"
+                    hint="The most at once. Empty for the same as the amount."
+                />
             </div>
         </Card>
     }
@@ -197,25 +233,50 @@ fn Options(purpose: Purpose) -> impl IntoView {
     });
     let (choices, requests) = (failures.collect(), purpose == Purpose::Requests);
     let routes = move || {
-        view! { <TextArea name="routes" label="Routes" hint="One to a line, with an optional weight: POST /reports/{id} 5, or /search/**. Empty for all." /> }
+        view! {
+            <TextArea
+                name="routes"
+                label="Routes"
+                hint="One to a line, with an optional weight: POST /reports/{id} 5, or /search/**. Empty for all."
+            />
+        }
     };
     let penalty = move || {
-        view! { <Input name="penalty" label="Longest penalty" hint="Doubles the wait of clients that ignore Retry-After, up to this. Empty for none." /> }
+        view! {
+            <Input
+                name="penalty"
+                label="Longest penalty"
+                hint="Doubles the wait of clients that ignore Retry-After, up to this. Empty for none."
+            />
+        }
     };
     let optional = move || {
-        view! { <Choice name="optional" label="Optional" hint="Skip it when a check lacks what it counts per. Otherwise that check is a 400." /> }
+        view! {
+            <Choice
+                name="optional"
+                label="Optional"
+                hint="Skip it when a check lacks what it counts per. Otherwise that check is a 400."
+            />
+        }
     };
     view! {
         <Card title="Options">
             <div class="padded stack">
-                {requests.then(routes)}
-                <div class="row">
+                {requests.then(routes)} <div class="row">
                     <Select name="on_store_failure" label="If the store fails" choices />
-                    <Input name="until" label="End" kind="datetime-local" hint="In UTC. What it overrides then applies again." />
+                    <Input
+                        name="until"
+                        label="End"
+                        kind="datetime-local"
+                        hint="In UTC. What it overrides then applies again."
+                    />
                     {requests.then(penalty)}
                 </div>
-                <Choice name="shadow" label="Shadow" hint="Record what it would refuse, and refuse nothing." />
-                {requests.then(optional)}
+                <Choice
+                    name="shadow"
+                    label="Shadow"
+                    hint="Record what it would refuse, and refuse nothing."
+                /> {requests.then(optional)}
             </div>
         </Card>
     }

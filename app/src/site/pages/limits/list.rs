@@ -74,7 +74,11 @@ fn row(holder: &Holder, limit: &Limit, standing: Standing, now: Timestamp) -> An
     };
     let actions = actions.iter().map(|(page, text)| {
         view! {
-            <a class="button" href=format!("{}/{page}?edit={}", holder.route(), limit.name) aria-label=format!("{text} {}", limit.name)>
+            <a
+                class="button"
+                href=format!("{}/{page}?edit={}", holder.route(), limit.name)
+                aria-label=format!("{text} {}", limit.name)
+            >
                 {*text}
             </a>
         }

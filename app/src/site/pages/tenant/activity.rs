@@ -24,7 +24,11 @@ pub async fn denials(visit: Visit, asked: Asked) -> Reply {
     visit.show(Tab::DENIALS, StatusCode::OK, move || {
         view! {
             <LiveDenials slug cursor initial />
-            <p class="faint small">{format!("In a flood, at most {kept} an hour are listed. The totals count them all.")}</p>
+            <p class="faint small">
+                {format!(
+                    "In a flood, at most {kept} an hour are listed. The totals count them all.",
+                )}
+            </p>
         }
     })
 }

@@ -98,7 +98,10 @@ async fn page(visit: &Visit, filled: Filled, done: Option<String>) -> Reply {
         view! {
             {done}
             <PostForm filled>
-                <Card title="Who" note="Turned into a pseudonym in memory, and never stored or logged">
+                <Card
+                    title="Who"
+                    note="Turned into a pseudonym in memory, and never stored or logged"
+                >
                     <div class="padded row">
                         <Input name="ip" label="IP address" />
                         <Input name="user" label="User id" />
@@ -117,7 +120,10 @@ async fn page(visit: &Visit, filled: Filled, done: Option<String>) -> Reply {
 #[component]
 fn Reset(limits: Vec<(String, String)>, keys: Vec<(String, String)>) -> impl IntoView {
     view! {
-        <Card title="Reset a counter" note="Gives the budget back, and lifts its penalty or lockout">
+        <Card
+            title="Reset a counter"
+            note="Gives the budget back, and lifts its penalty or lockout"
+        >
             <div class="padded stack">
                 <div class="row">
                     <Select name="limit" label="Limit" choices=limits />
@@ -140,7 +146,11 @@ fn Block() -> impl IntoView {
     view! {
         <Card title="Block" note="Refuses every check and login of one address, user or account">
             <div class="padded stack">
-                <Input name="for" label="Duration" hint="At most 25h for an address, 32d for a user and 24h for an account." />
+                <Input
+                    name="for"
+                    label="Duration"
+                    hint="At most 25h for an address, 32d for a user and 24h for an account."
+                />
                 <div class="buttons">
                     <button class="button danger" name="action" value="block">
                         "Block"

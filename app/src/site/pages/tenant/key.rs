@@ -76,17 +76,31 @@ async fn page(visit: &Visit, key: Key, filled: Filled) -> Reply {
     let (inherited, cancel) = (holder.inherited(&visit.viewer).await?, visit.path("/keys"));
     visit.show(Tab::KEYS, filled.status, move || {
         view! {
-            <Card title=key.name.to_string() note=format!("Key id {}, ending in {}", key.id, key.hint)>
+            <Card
+                title=key.name.to_string()
+                note=format!("Key id {}, ending in {}", key.id, key.hint)
+            >
                 <div class="padded">
                     <PostForm filled>
                         <Hidden name="revision" />
                         <Input name="name" label="Name" required=true />
-                        <Choice name="exempt" label="Exempt" hint="No limit counts its requests. For health checks and internal traffic." />
+                        <Choice
+                            name="exempt"
+                            label="Exempt"
+                            hint="No limit counts its requests. For health checks and internal traffic."
+                        />
                         <Submit text="Save" cancel />
                     </PostForm>
                 </div>
             </Card>
-            <LimitList title="Limits" note="A key's own limits count that key alone" holder own=key.limits inherited empty="No limit applies to this key." />
+            <LimitList
+                title="Limits"
+                note="A key's own limits count that key alone"
+                holder
+                own=key.limits
+                inherited
+                empty="No limit applies to this key."
+            />
         }
     })
 }

@@ -26,7 +26,18 @@ pub async fn list(visit: Visit, asked: Asked) -> Reply {
             view! { <Empty>"No keys yet. The tenant's clients present one with each request."</Empty> }.into_any()
         } else {
             view! {
-                <Table label="API keys" columns=vec!["Name", "Key", "Limits", "Created", "Expires", "Status", "_Actions"]>
+                <Table
+                    label="API keys"
+                    columns=vec![
+                        "Name",
+                        "Key",
+                        "Limits",
+                        "Created",
+                        "Expires",
+                        "Status",
+                        "_Actions",
+                    ]
+                >
                     {items.into_iter().map(|key| row(key, &base)).collect_view()}
                 </Table>
             }
@@ -75,8 +86,18 @@ fn new_page(visit: &Visit, filled: Filled) -> Reply {
             <Card title="New API key">
                 <div class="padded">
                     <PostForm filled>
-                        <Input name="name" label="Name" required=true hint="What will use it, such as Production." />
-                        <Input name="expires_at" label="Expiry" kind="datetime-local" hint="In UTC. Empty for never." />
+                        <Input
+                            name="name"
+                            label="Name"
+                            required=true
+                            hint="What will use it, such as Production."
+                        />
+                        <Input
+                            name="expires_at"
+                            label="Expiry"
+                            kind="datetime-local"
+                            hint="In UTC. Empty for never."
+                        />
                         <Submit text="Issue key" cancel />
                     </PostForm>
                 </div>
@@ -118,7 +139,9 @@ fn row(key: Key, base: &str) -> AnyView {
             <td class="soft">
                 <Time at=key.created_at />
             </td>
-            <td class="soft">{key.expires_at.map_or("Never".into_any(), |at| view! { <Time at /> }.into_any())}</td>
+            <td class="soft">
+                {key.expires_at.map_or("Never".into_any(), |at| view! { <Time at /> }.into_any())}
+            </td>
             <td>
                 <Badge tone glyph text />
             </td>

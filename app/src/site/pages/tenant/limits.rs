@@ -26,7 +26,13 @@ pub async fn show(visit: Visit) -> Reply {
                 inherited
                 empty="No limits yet, so every check is allowed."
             />
-            <LimitList title="Login limits" note=login_note holder=Holder::Logins(slug) own=logins empty="" />
+            <LimitList
+                title="Login limits"
+                note=login_note
+                holder=Holder::Logins(slug)
+                own=logins
+                empty=""
+            />
         }
     })
 }

@@ -119,7 +119,10 @@ impl Visit {
         let store = settings.store.map(|store| view! { <Badge tone=Tone::Plain glyph=Glyph::Store text=format!("{store} store") /> });
         let new_key = self.path("/new-key");
         view! {
-            <Heading title=settings.name.to_string() trail=vec![("Tenants".to_owned(), "/tenants".to_owned())]>
+            <Heading
+                title=settings.name.to_string()
+                trail=vec![("Tenants".to_owned(), "/tenants".to_owned())]
+            >
                 <AddLink href=new_key text="Create key" primary=true />
             </Heading>
             <p class="facts">

@@ -122,23 +122,54 @@ async fn page(visit: &Visit, filled: Filled) -> Reply {
                     <div class="padded row">
                         <Input name="name" label="Name" required=true />
                         <PlanSelect plans />
-                        <Input name="timezone" label="Time zone" suggestions=Zone::names().collect() hint="For calendar quotas." />
-                        <Input name="ipv6_prefix" label="IPv6 prefix" hint="Addresses that share this many bits count as one. Changing it restarts their counters." />
+                        <Input
+                            name="timezone"
+                            label="Time zone"
+                            suggestions=Zone::names().collect()
+                            hint="For calendar quotas."
+                        />
+                        <Input
+                            name="ipv6_prefix"
+                            label="IPv6 prefix"
+                            hint="Addresses that share this many bits count as one. Changing it restarts their counters."
+                        />
                     </div>
                 </Card>
-                <Card title="Exempt traffic" note="No limit counts it. A key is made exempt on its own page.">
+                <Card
+                    title="Exempt traffic"
+                    note="No limit counts it. A key is made exempt on its own page."
+                >
                     <div class="padded row">
-                        <TextArea name="exempt.networks" label="Exempt networks" hint="Your own, one to a line, such as 10.0.0.0/8. They are stored as typed." />
-                        <TextArea name="exempt.routes" label="Exempt routes" hint="One to a line, such as GET /health." />
+                        <TextArea
+                            name="exempt.networks"
+                            label="Exempt networks"
+                            hint="Your own, one to a line, such as 10.0.0.0/8. They are stored as typed."
+                        />
+                        <TextArea
+                            name="exempt.routes"
+                            label="Exempt routes"
+                            hint="One to a line, such as GET /health."
+                        />
                     </div>
                 </Card>
                 <Card title="Headers" note="The RateLimit headers are always sent">
                     <div class="padded row">
-                        <Choice name="x_ratelimit" label="Also send X-RateLimit headers" hint="Limit, Remaining, and Reset as a Unix time." />
-                        <Choice name="http_date" label="Send Retry-After as a date" hint="By default it is a number of seconds." />
+                        <Choice
+                            name="x_ratelimit"
+                            label="Also send X-RateLimit headers"
+                            hint="Limit, Remaining, and Reset as a Unix time."
+                        />
+                        <Choice
+                            name="http_date"
+                            label="Send Retry-After as a date"
+                            hint="By default it is a number of seconds."
+                        />
                     </div>
                 </Card>
-                <Card title="Login challenge" note="Above this rate across all accounts, unknown devices are challenged">
+                <Card
+                    title="Login challenge"
+                    note="Above this rate across all accounts, unknown devices are challenged"
+                >
                     <div class="padded row">
                         <Input name="login_challenge.failures" label="Failed logins" />
                         <Input name="login_challenge.window" label="Period" hint="Such as 5m." />

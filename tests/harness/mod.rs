@@ -1,0 +1,39 @@
+//! Starts Ebbgate for a test, on a clock that the test moves.
+
+mod app;
+mod backend;
+mod process;
+mod reply;
+
+pub use self::{
+    app::{App, START, limit},
+    backend::Backend,
+    process::{Ebbgate, OwnRedis, command},
+    reply::Reply,
+};
+
+/// Runs each `async fn(App)` as three tests.
+macro_rules! on_every_backend {
+    ($($scenario:ident),+ $(,)?) => {$(
+        mod $scenario {
+            use crate::harness::{App, Backend};
+
+            #[tokio::test]
+            async fn standalone() {
+                super::$scenario(App::start(Backend::Standalone).await).await;
+            }
+
+            #[tokio::test]
+            #[ignore = "needs Redis and PostgreSQL: ./dev test"]
+            async fn fleet() {
+                super::$scenario(App::start(Backend::Fleet).await).await;
+            }
+
+            #[tokio::test]
+            #[ignore = "needs Valkey: ./dev test"]
+            async fn valkey() {
+                super::$scenario(App::start(Backend::Valkey).await).await;
+            }
+        }
+    )+};
+}

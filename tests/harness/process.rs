@@ -1,0 +1,113 @@
+//! Real processes that a test starts and ends.
+
+use std::{
+    fs::{self, File},
+    io::{BufRead, BufReader},
+    net::TcpListener,
+    path::{Path, PathBuf},
+    process::{Child, ChildStdout, Command, ExitStatus, Stdio},
+};
+
+/// The `ebbgate` program, in `folder` and with none of the caller's settings.
+pub fn command(folder: &Path, arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_ebbgate"));
+    command.env_clear().current_dir(folder).args(arguments).stdin(Stdio::null());
+    command
+}
+
+/// Ended when dropped.
+struct Process {
+    child: Child,
+    output: BufReader<ChildStdout>,
+}
+
+impl Process {
+    fn start(command: &mut Command) -> Self {
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        Self { output: BufReader::new(child.stdout.take().unwrap()), child }
+    }
+
+    /// What follows `marker` in the next line of output that has it.
+    fn line_after(&mut self, marker: &str) -> String {
+        let mut lines = (&mut self.output).lines().map(Result::unwrap);
+        let found = lines.find_map(|line| Some(line.split_once(marker)?.1.to_owned()));
+        found.unwrap_or_else(|| panic!("it ended without saying {marker:?}"))
+    }
+
+    fn signal(&self, name: &str) {
+        let command = format!("kill -{name} {}", self.child.id());
+        assert!(Command::new("sh").args(["-c", &command]).status().unwrap().success());
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+pub struct Ebbgate {
+    pub url: String,
+    process: Process,
+    log: PathBuf,
+}
+
+impl Ebbgate {
+    pub fn serve(folder: &Path, arguments: &[&str]) -> Self {
+        let log = folder.join(format!("{:x}.log", rand::random::<u32>()));
+        let mut command = command(folder, &["serve", "--listen=127.0.0.1:0"]);
+        let mut process =
+            Process::start(command.args(arguments).stderr(File::create(&log).unwrap()));
+        let url = process.line_after("running at ").split(',').next().unwrap().to_owned();
+        Self { url, process, log }
+    }
+
+    pub fn setup_link(&mut self) -> String {
+        format!("http{}", self.process.line_after("    http"))
+    }
+
+    /// Returns how it ended, and its log.
+    pub fn stop(mut self, signal: &str) -> (ExitStatus, String) {
+        self.process.signal(signal);
+        (self.process.child.wait().unwrap(), fs::read_to_string(&self.log).unwrap())
+    }
+}
+
+/// A Redis that one test may stop, freeze and watch.
+pub struct OwnRedis {
+    port: u16,
+    process: Option<Process>,
+}
+
+impl OwnRedis {
+    pub fn start() -> Self {
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let mut redis = Self { port, process: None };
+        redis.start_again();
+        redis
+    }
+
+    pub fn url(&self) -> String {
+        format!("redis://127.0.0.1:{}", self.port)
+    }
+
+    pub fn connection(&self) -> redis::Connection {
+        redis::Client::open(self.url()).unwrap().get_connection().unwrap()
+    }
+
+    pub fn start_again(&mut self) {
+        let arguments = ["--bind", "127.0.0.1", "--save", "", "--port", &self.port.to_string()];
+        let mut process = Process::start(Command::new("redis-server").args(arguments));
+        process.line_after("Ready to accept");
+        self.process = Some(process);
+    }
+
+    pub fn kill(&mut self) {
+        self.process = None;
+    }
+
+    pub fn signal(&self, name: &str) {
+        self.process.as_ref().unwrap().signal(name);
+    }
+}

@@ -1,0 +1,105 @@
+//! A Redis that forgets, freezes or dies.
+
+use std::time::Duration;
+
+use ebbgate_limiter::Clock;
+use ebbgate_model::Actor;
+use serde_json::json;
+
+use crate::harness::{App, OwnRedis, START, limit};
+
+async fn app_on(redis: &OwnRedis, deadline: &str) -> App {
+    let clock = Clock::starting_at(START.parse().unwrap());
+    App::custom(None, Some(redis.url()), clock, &["--store-deadline", deadline]).await
+}
+
+async fn until_answering_is(app: &App, answering: bool) {
+    let wait = async {
+        while app
+            .nodes
+            .iter()
+            .any(|node| node.service.health().silent_stores.is_empty() != answering)
+        {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(20), wait).await.unwrap();
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server: ./dev test"]
+async fn flushed_scripts_cost_no_answer_and_no_count() {
+    let redis = OwnRedis::start();
+    let app = app_on(&redis, "30s").await;
+    app.limits([limit(10, "1h", json!({}))]).await;
+    app.check(json!({})).await.expect(200);
+    redis::cmd("SCRIPT").arg("FLUSH").exec(&mut redis.connection()).unwrap();
+    let second = app.check(json!({})).await;
+    assert_eq!((second.remaining(), second["degraded"].is_null()), (vec![8], true));
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server: ./dev test"]
+async fn each_limit_follows_its_own_rule_while_the_store_is_gone() {
+    let mut redis = OwnRedis::start();
+    let app = app_on(&redis, "30s").await;
+    let on = |failure: &str| {
+        limit(
+            5,
+            "1h",
+            json!({"name": failure, "on_store_failure": failure, "routes": [format!("/{failure}")]}),
+        )
+    };
+    app.limits(["local", "allow", "deny"].map(on)).await;
+    redis.kill();
+
+    for (path, expected) in [("/local", 6), ("/allow", 10)] {
+        let mut allowed = 0;
+        for _ in 0..10 {
+            let reply = app.check(json!({"path": path})).await;
+            assert_eq!(reply["degraded"], true);
+            allowed += usize::from(reply.status == 200);
+        }
+        assert_eq!(allowed, expected, "two nodes, each with its share rounded up: {path}");
+    }
+    assert_eq!(app.check(json!({"path": "/deny"})).await.expect(503)["error"], "store_unavailable");
+    assert_eq!(app.get("/readyz").await.expect(200)["degraded"], true);
+    assert_eq!(
+        app.service().overview(&Actor::OPERATOR).await.unwrap().health.silent_stores,
+        ["default".parse().unwrap()]
+    );
+
+    let mut attempts = Vec::new();
+    for _ in 0..10 {
+        attempts.push(app.login("someone", "::1", None).await.status);
+    }
+    assert_eq!(attempts.iter().filter(|status| **status == 200).count(), 6);
+
+    redis.start_again();
+    until_answering_is(&app, true).await;
+    assert_eq!(app.allowed(10, json!({"path": "/deny"})).await, 5);
+    assert_eq!(
+        app.get("/v1/tenants/acme/denials").await.items().len(),
+        4 + 4 + 5,
+        "those of the outage are written late"
+    );
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server: ./dev test"]
+async fn a_frozen_store_gets_degraded_answers_and_no_check_twice() {
+    let redis = OwnRedis::start();
+    let app = app_on(&redis, "1s").await;
+    app.limits([limit(100, "1h", json!({}))]).await;
+    redis.signal("STOP");
+    assert_eq!(app.check(json!({})).await.expect(200)["degraded"], true);
+    until_answering_is(&app, false).await;
+    for _ in 0..10 {
+        assert_eq!(app.check(json!({})).await.expect(200)["degraded"], true);
+    }
+
+    redis.signal("CONT");
+    until_answering_is(&app, true).await;
+    // Only the first can have reached Redis, which runs it when it thaws.
+    assert!(app.check(json!({"peek": true})).await.remaining()[0] >= 99);
+}
