@@ -105,7 +105,7 @@ test("a plan's limit is overridden for a tenant and for a key, and comes back", 
 test("editing one default login limit keeps the others", async ({ page, server }) => {
   await server.tenant({});
   await page.goto("/tenants/acme/limits");
-  await press(page, "Edit account");
+  await press(page, "Edit logins-per-account");
   await fill(page, { Amount: "10" });
   await press(page, "Save limit");
   await expect(rows(page, "Login limits")).toContainText([

@@ -26,8 +26,8 @@ export const test = base.extend<Options & { server: Server }>({
     page.on("pageerror", (error) => complaints.push(error.message));
     page.on("console", (message) => {
       // A form that comes back with an error has a 4xx status, and some tests stop the server.
-      const expected =
-        /status of 4\d\d|net::ERR_/.test(message.text()) && !message.location().url.includes("/assets/");
+      const refused = /status of 4\d\d/.test(message.text()) && !message.location().url.includes("/assets/");
+      const expected = refused || message.text().includes("net::ERR_");
       if (["error", "warning"].includes(message.type()) && !expected) complaints.push(message.text());
     });
     page.on("request", (request) => {

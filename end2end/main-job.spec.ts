@@ -87,7 +87,7 @@ test("support resets and blocks an address that appears in no URL", async ({ pag
 
   for (const [action, done, status] of [
     ["Block", "Blocked for 1 hour.", 429],
-    ["Reset", "Reset: per-ip.", 429],
+    ["Reset", "Reset: per-ip and logins-per-ip.", 429],
     ["Unblock", "Any block on them is lifted.", 200],
   ] as const) {
     await fill(page, { "IP address": ip });

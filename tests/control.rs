@@ -75,7 +75,7 @@ async fn a_reset_gives_one_budget_back(app: App) {
 
     assert_eq!(
         control(&app, "reset", json!({"ip": "203.0.113.7:80"})).await.body,
-        json!({"limits": ["main", "ip"]})
+        json!({"limits": ["main", "logins-per-ip"]})
     );
     assert_eq!(app.check(one).await.expect(200).remaining(), [0, 0]);
     control(&app, "reset", json!({"limit": "all"})).await.expect(200);

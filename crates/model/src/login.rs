@@ -70,8 +70,13 @@ impl Default for Challenge {
 /// What a tenant without `login_limits` allows.
 pub fn default_login_limits() -> Vec<Limit> {
     vec![
-        Limit::new(Name::fixed("account-and-ip"), &[Per::Account, Per::Ip], 5, Span::minutes(15)),
-        Limit::new(Name::fixed("account"), &[Per::Account], 20, Span::hours(1)),
-        Limit::new(Name::fixed("ip"), &[Per::Ip], 100, Span::hours(1)),
+        Limit::new(
+            Name::fixed("logins-per-account-and-ip"),
+            &[Per::Account, Per::Ip],
+            5,
+            Span::minutes(15),
+        ),
+        Limit::new(Name::fixed("logins-per-account"), &[Per::Account], 20, Span::hours(1)),
+        Limit::new(Name::fixed("logins-per-ip"), &[Per::Ip], 100, Span::hours(1)),
     ]
 }
