@@ -33,6 +33,8 @@ CREATE TABLE tenants (
     suspended BIGINT NOT NULL DEFAULT 0,
     blocks_until BIGINT NOT NULL DEFAULT 0,
     created_at BIGINT NOT NULL,
+    -- The revision of the last edit. A block changes the row, but conflicts with no edit.
+    edited BIGINT NOT NULL,
     revision BIGINT NOT NULL
 );
 CREATE INDEX tenants_by_revision ON tenants (revision);

@@ -34,6 +34,7 @@ async fn each_fault_is_named() {
         tenant("limits", (0..33).map(|n| limit(1, "1s", json!({"name": n.to_string()}))).collect()),
         tenant("login_limits", json!([limit(1, "1s", json!({"per": ["user"]}))])),
         tenant("login_limits", json!([limit(1, "2d", json!({"per": ["account"]}))])),
+        tenant("login_limits", json!([limit(1, "1h", json!({"per": ["ip"], "shadow": true}))])),
         tenant("timezone", json!("Europe/Atlantis")),
         tenant("exempt", json!({"networks": ["10.0.0.0/33"]})),
         tenant("name", json!("x".repeat(121))),

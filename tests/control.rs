@@ -44,7 +44,8 @@ async fn a_shadow_limit_records_and_never_fails_a_check(app: App) {
 }
 
 async fn exempt_traffic_is_neither_limited_nor_counted(app: App) {
-    let exempt = json!({"networks": ["10.0.0.0/8", "2001:db8::/32"], "routes": ["GET /health"]});
+    let exempt =
+        json!({"networks": ["::ffff:10.0.0.0/104", "2001:db8::/32"], "routes": ["GET /health"]});
     app.tenant(json!({"limits": [limit(1, "1m", json!({}))], "exempt": exempt})).await.expect(200);
     let (_, key) = app.key(json!({"exempt": true})).await;
     for check in [
@@ -62,6 +63,7 @@ async fn exempt_traffic_is_neither_limited_nor_counted(app: App) {
         1
     );
     app.check(json!({"path": "/health"})).await.expect(429);
+    app.check(json!({"method": "GET", "path": "/search/%2e%2E/health"})).await.expect(429);
 }
 
 async fn a_reset_gives_one_budget_back(app: App) {
@@ -82,6 +84,7 @@ async fn a_reset_gives_one_budget_back(app: App) {
     assert_eq!(app.check(other).await.expect(429).remaining(), [0, 3]);
 
     control(&app, "reset", json!({"limit": "main"})).await.blames("ip");
+    control(&app, "reset", json!({"limit": "all", "ip": "::1"})).await.blames("ip");
     control(&app, "reset", json!({"limit": "other"})).await.blames("limit");
     control(&app, "reset", json!({})).await.blames("limit");
     control(&app, "reset", json!({"key": "aaaaaaaa"})).await.blames("key");
@@ -97,8 +100,9 @@ async fn a_block_refuses_one_subject_for_its_time(app: App) {
         control(&app, "block", json!({"ip": "10.0.0.1", "for": "2h"})).await["until"],
         "2027-01-15T14:00:00Z"
     );
-    control(&app, "block", json!({"user": "17", "for": "1d"})).await.expect(200);
-    control(&app, "block", json!({"user": "17", "for": "1h"})).await.expect(200);
+    for span in ["10m", "1h", "1m"] {
+        control(&app, "block", json!({"user": "17", "for": span})).await.expect(200);
+    }
     control(&app, "block", json!({"account": "Target", "for": "30m"})).await.expect(200);
 
     let blocked = app.check(json!({"user": "17"})).await;

@@ -14,7 +14,7 @@ on_every_backend![
 ];
 
 async fn routes_have_weights_and_budgets_of_their_own(app: App) {
-    let routes = json!(["/reports/**", {"pattern": "POST /reports/{id}", "weight": 5}]);
+    let routes = json!(["/reports/**", {"pattern": "POST /reports/{id}", "weight": 5}, {"pattern": "/reports/help", "weight": 0}]);
     app.limits([
         limit(11, "1h", json!({"routes": routes})),
         limit(3, "1h", json!({"name": "status", "routes": ["GET /status"]})),
@@ -23,6 +23,13 @@ async fn routes_have_weights_and_budgets_of_their_own(app: App) {
 
     assert_eq!(app.allowed(3, json!({"method": "POST", "path": "/reports/17"})).await, 2);
     assert_eq!(app.allowed(3, json!({"method": "GET", "path": "/reports/17"})).await, 1);
+    assert!(
+        app.check(json!({"method": "GET", "path": "/reports/help"}))
+            .await
+            .expect(200)
+            .remaining()
+            .is_empty()
+    );
     assert_eq!(app.allowed(5, json!({"method": "HEAD", "path": "/status"})).await, 3);
 }
 

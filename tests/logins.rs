@@ -12,6 +12,7 @@ on_every_backend![
     one_address_on_many_accounts_is_stopped,
     a_known_device_signs_in_while_a_stranger_is_locked_out,
     a_device_token_is_good_for_one_account_and_has_its_own_limit,
+    hoarded_device_tokens_buy_no_further_guesses,
     a_spread_out_attack_gets_unknown_devices_challenged,
     lockouts_grow_up_to_retention_and_can_be_lifted,
 ];
@@ -185,4 +186,18 @@ async fn lockouts_grow_up_to_retention_and_can_be_lifted(app: App) {
     assert_eq!(guesses(&app, 10, None).await, 2);
     app.post("/v1/tenants/acme/reset", json!({"account": "USER@example.com"})).await.expect(200);
     assert_eq!(guesses(&app, 10, None).await, 2);
+}
+
+async fn hoarded_device_tokens_buy_no_further_guesses(app: App) {
+    app.limits([]).await;
+    let mut admitted = 0;
+    for _ in 0..6 {
+        admitted += guesses(&app, 6, Some(&known_device(&app).await)).await;
+    }
+    assert_eq!(admitted, 20);
+    let after_reset = app
+        .post("/v1/login/device", json!({"tenant": "acme", "account": ACCOUNT}))
+        .await
+        .string("device");
+    app.login(ACCOUNT, HOME, Some(&after_reset)).await.expect(200);
 }

@@ -48,6 +48,7 @@ async fn an_edit_of_an_old_revision_is_a_conflict(app: App) {
         let request = app.request(Method::PUT, "/v1/tenants/acme").bearer_auth(&app.token);
         Reply::to(request.header(header, value).json(&json!({"name": name})))
     };
+    app.post("/v1/tenants/acme/block", json!({"user": "17", "for": "1h"})).await.expect(200);
     edit("if-match", &opened, "First").await.expect(200);
     edit("if-match", &opened, "Second").await.expect(409);
     edit("if-none-match", "*", "Third").await.expect(409);

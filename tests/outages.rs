@@ -103,3 +103,33 @@ async fn a_frozen_store_gets_degraded_answers_and_no_check_twice() {
     // Only the first can have reached Redis, which runs it when it thaws.
     assert!(app.check(json!({"peek": true})).await.remaining()[0] >= 99);
 }
+
+#[tokio::test]
+#[ignore = "needs redis-server: ./dev test"]
+async fn a_full_store_counts_as_silent_until_it_takes_writes_again() {
+    let redis = OwnRedis::start();
+    let app = app_on(&redis, "30s").await;
+    app.limits([limit(10, "1h", json!({}))]).await;
+    let limit_memory = |bytes: &str| {
+        redis::cmd("CONFIG")
+            .arg(&["SET", "maxmemory", bytes])
+            .exec(&mut redis.connection())
+            .unwrap()
+    };
+    limit_memory("1");
+    let reserved = app.check(json!({"reserve": "1m"})).await;
+    assert_eq!([&reserved["degraded"], &app.check(json!({})).await["degraded"]], [true, true]);
+    until_answering_is(&app, false).await;
+
+    let mut reasons = Vec::new();
+    for _ in 0..3 {
+        reasons.push(
+            app.post("/v1/settle", json!({"reservation": reserved["reservation"]})).await["reason"]
+                .clone(),
+        );
+    }
+    assert_eq!(reasons, [json!(null), json!("other_node"), json!("already_settled")]);
+    limit_memory("0");
+    until_answering_is(&app, true).await;
+    assert_eq!(app.allowed(11, json!({})).await, 10);
+}

@@ -11,7 +11,7 @@ use reqwest::Client;
 use serde_json::json;
 use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 
-use crate::harness::{Backend, Ebbgate, OwnRedis, Reply, command, limit};
+use crate::harness::{App, Backend, Ebbgate, OwnRedis, Reply, command, limit};
 
 const IPV4: &str = "203.0.113.77";
 const IPV6: &str = "2001:db8:feed:beef::77";
@@ -169,4 +169,23 @@ async fn a_fleet_sends_no_subject_to_redis_or_sql_and_every_key_expires() {
                 .unwrap();
         assert_clean(&table, rows.concat().as_bytes());
     }
+}
+
+#[tokio::test]
+#[ignore = "needs Redis: ./dev test"]
+async fn a_snapshot_still_empties_after_the_move_to_redis() {
+    let mut app = App::start(Backend::Standalone).await;
+    app.limits([limit(1, "1h", json!({"per": ["ip"]}))]).await;
+    app.allowed(2, json!({"ip": IPV4})).await;
+    let pseudonym =
+        app.get("/v1/tenants/acme/denials").await.items()[0]["ip"].as_str().unwrap().to_owned();
+    let snapshot = app.folder.path().join("counters");
+    let on_disk = || String::from_utf8_lossy(&fs::read(&snapshot).unwrap()).contains(&pseudonym);
+
+    app.arguments.push(format!("--redis-url={}", Backend::Fleet.redis_url().unwrap()));
+    app.restart().await;
+    assert!(on_disk());
+    app.wait("24h");
+    app.restart().await;
+    assert!(!on_disk());
 }

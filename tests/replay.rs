@@ -74,9 +74,9 @@ fn the_same_log_and_limits_in_other_forms_give_the_same_report() {
     };
     let windows = format!("\u{feff}{}\r\n\r\n", log().trim_end().replace('\n', "\r\n"));
     let utf16 = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for form in
-        [[gzip(&log()[..100]), gzip(&log()[100..])].concat(), windows.clone().into_bytes(), utf16]
-    {
+    let two_members = [gzip(&log()[..100]), gzip(&log()[100..])].concat();
+    let long_lines = log().replace("\"-\"\n", &format!("\"{}\"\r", "x".repeat(100_000)));
+    for form in [two_members, windows.into_bytes(), utf16, long_lines.into_bytes()] {
         assert_eq!(replay(&form, LIMITS, &["log"]), expected);
         assert_eq!(replay(&form, LIMITS, &["-"]), expected);
     }
@@ -116,6 +116,7 @@ fn unusable_input_is_an_error_that_names_the_cause() {
     let log = log();
     for (log, limits, cause) in [
         (&b"ip,time\n203.0.113.7,12:00\n"[..], LIMITS, "common or combined log format"),
+        (b"", LIMITS, "no line of log"),
         (&[0x1f, 0x8b, 8, 0][..], LIMITS, "cannot read log"),
         (log.as_bytes(), &LIMITS.replace("10s", "0s"), "`limits[0].window` must be at least 1s"),
         (log.as_bytes(), &LIMITS.replace("\"ip\"", "\"key\""), "counts API keys"),

@@ -11,6 +11,8 @@ on_every_backend![
     a_forged_reservation_changes_nothing,
     an_unsettled_reservation_stands,
     a_refund_does_not_come_out_of_a_later_window,
+    a_refund_does_not_come_out_of_what_follows_a_reset,
+    a_bucket_refunds_nothing_twice,
     settling_applies_the_routes_weight_and_survives_revocation,
     many_reservations_end_at_exactly_their_real_total,
 ];
@@ -122,4 +124,29 @@ async fn many_reservations_end_at_exactly_their_real_total(app: App) {
             .await;
         assert_eq!(used(&app).await, (0..120).map(real).sum::<u64>(), "{algorithm}");
     }
+}
+
+async fn a_refund_does_not_come_out_of_what_follows_a_reset(app: App) {
+    for algorithm in ["sliding_window", "fixed_window", "token_bucket", "concurrency"] {
+        tokens(&app, 1000, algorithm).await;
+        let early = reserve(&app, 1000).await;
+        app.wait("1ms");
+        app.post("/v1/tenants/acme/reset", json!({"limit": "main"})).await.expect(200);
+        reserve(&app, 1000).await;
+        settle(&app, &early, 0).await.expect(200);
+        assert_eq!(used(&app).await, 1000, "{algorithm}");
+    }
+}
+
+async fn a_bucket_refunds_nothing_twice(app: App) {
+    tokens(&app, 600, "token_bucket").await;
+    let (first, second) = (reserve(&app, 300).await, reserve(&app, 300).await);
+    settle(&app, &first, 0).await.expect(200);
+    // With the first gone, all but 10 of the second drain.
+    app.wait("29s");
+    let third = reserve(&app, 590).await;
+    settle(&app, &second, 0).await.expect(200);
+    assert_eq!(used(&app).await, 590);
+    settle(&app, &third, 90).await.expect(200);
+    assert_eq!(used(&app).await, 90);
 }

@@ -33,8 +33,8 @@ pub struct App {
     pub nodes: Vec<Running>,
     pub token: String,
     redis_url: Option<String>,
-    arguments: Vec<String>,
-    _folder: TempDir,
+    pub arguments: Vec<String>,
+    pub folder: TempDir,
     http: Client,
     turn: AtomicUsize,
 }
@@ -81,7 +81,7 @@ impl App {
             token: String::new(),
             redis_url,
             arguments,
-            _folder: folder,
+            folder,
             http,
             turn: 0.into(),
         };

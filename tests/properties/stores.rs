@@ -2,7 +2,9 @@
 
 use ebbgate_limiter::{
     Clock,
-    store::{Cell, Change, EntryName, Hold, Level, MAX_TOTAL, Mode, Periods, Rate, Slots, Step},
+    store::{
+        Cell, Change, EntryName, Hold, Level, MAX_TOTAL, Mode, Periods, Rate, Receipt, Slots, Step,
+    },
 };
 use ebbgate_model::{MAX_AMOUNT, MAX_WINDOW, Span, Timestamp};
 use futures_util::future::join_all;
@@ -52,8 +54,11 @@ impl Recipe {
         let change = match action {
             0..5 => Change::Refund {
                 amount,
-                charged_at: now - Span::from_millis(span.millis() / (1 + 9 * u64::from(action))),
-                level_then: ceiling,
+                of: Receipt {
+                    at: now - Span::from_millis(span.millis() / (1 + 9 * u64::from(action))),
+                    cost: amount,
+                    height: ceiling,
+                },
             },
             _ => Change::Charge {
                 cost: amount,

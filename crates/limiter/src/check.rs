@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 
 use ebbgate_model::{
-    Algorithm, Check, Decision, Invalid, LimitState, Method, Name, Pattern, Per, RouteMatch,
-    Segments, Span, Timestamp, Window, best_route,
+    Algorithm, Check, Decision, Invalid, LimitState, Method, Name, Pattern, Per, RequestPath,
+    RouteMatch, Segments, Span, Timestamp, Window, best_route,
 };
 
 use crate::{
@@ -136,11 +136,15 @@ impl<'a> Request<'a> {
     fn is_exempt(&self) -> bool {
         let exempt = &self.tenant.exempt;
         let on_network = |address| exempt.networks.iter().any(|network| network.contains(address));
+        // A backend that does not resolve `..` would serve such a path from another route.
+        let on_route = |path: &RequestPath| {
+            matches!(self.route(&exempt.routes), Ok(Some(_))) && !path.climbs()
+        };
         self.check.ip.is_some_and(on_network)
-            || (!exempt.routes.is_empty() && matches!(self.route(&exempt.routes), Ok(Some(_))))
+            || (!exempt.routes.is_empty() && self.check.path.as_ref().is_some_and(on_route))
     }
 
-    /// `None` if the limit is for other routes.
+    /// `None` if the limit is for other routes, or this one weighs nothing.
     fn demand<'r>(&self, rule: &'r Rule) -> Result<Option<Demand<'r>>, Missing> {
         let limit = &rule.limit;
         let route = match self.route_in(rule)? {
@@ -156,7 +160,7 @@ impl<'a> Request<'a> {
             max_wait: self.check.max_wait.unwrap_or(Span::ZERO),
         };
         demand.cost = demand.cost.saturating_mul(demand.weight());
-        Ok(Some(demand))
+        Ok((demand.weight() > 0).then_some(demand))
     }
 
     pub fn route_in(&self, rule: &Rule) -> Result<Option<usize>, Missing> {

@@ -41,6 +41,16 @@ impl Limiter {
         };
         let (mut limits, mut cells, mut complaint) = (Vec::new(), Cells::new(), None);
         for rule in policy.rules(now).chain(tenant.login_rules(now)).filter(wanted) {
+            // Whoever names one address must not get the whole tenant's quota reset.
+            let uncounted =
+                |per: &&Per| subjects.part(**per).is_some() && !rule.limit.per.contains(per);
+            if let Some(per) = Per::ALL.iter().find(uncounted).filter(|_| named.is_some()) {
+                complaint = Some(Invalid::new(
+                    per.as_str(),
+                    format_args!("is not counted by the limit `{}`", rule.limit.name),
+                ));
+                continue;
+            }
             let route = if rule.limit.per.contains(&Per::Route) {
                 request.route_in(rule)
             } else {
@@ -48,7 +58,12 @@ impl Limiter {
             };
             match route.and_then(|route| request.counter(rule, route)) {
                 Ok(counter) => {
-                    cells.extend([counter.hold(), counter].map(clear));
+                    let twin =
+                        (rule.limit.per == [Per::Account]).then(|| counter.clone().known_devices());
+                    let counters = twin.into_iter().chain([counter]);
+                    cells.extend(
+                        counters.flat_map(|counter| [counter.hold(), counter]).map(Cell::clear),
+                    );
                     limits.push(rule.limit.name.clone());
                 }
                 Err(missing) => complaint = Some(missing.required_by(&rule.limit.name)),
@@ -65,7 +80,7 @@ impl Limiter {
         }
     }
 
-    /// Replaces any earlier block of the subject. Checks look for it only while the tenant's
+    /// Returns its end, which an earlier block may put later. Checks look for it only while the tenant's
     /// `blocks_until` covers it.
     pub async fn block(
         &self,
@@ -80,11 +95,11 @@ impl Limiter {
         Retention::STANDARD
             .permit(part.class(), span)
             .map_err(|reason| Invalid::new("for", reason))?;
-        self.unblock(tenant, subject).await?;
+
         let name = EntryName::block(tenant.id, part);
         let hold = Hold::Raise { hold_for: span, keep_for: span, strikes: 0, mark_in: Span::ZERO };
         let cell = Cell { name, mode: Mode::Enforce, step: Step::Hold(hold) };
-        Ok(self.store_of(tenant)?.apply(vec![cell]).await?.now + span)
+        Ok(self.store_of(tenant)?.apply(vec![cell]).await?.readings[0].ready_at)
     }
 
     pub async fn unblock(
@@ -93,13 +108,9 @@ impl Limiter {
         subject: &SubjectRequest,
     ) -> Result<(), Error> {
         let name = EntryName::block(tenant.id, only_subject(tenant, subject)?);
-        self.store_of(tenant)?.apply(vec![clear(name)]).await?;
+        self.store_of(tenant)?.apply(vec![Cell::clear(name)]).await?;
         Ok(())
     }
-}
-
-fn clear(name: EntryName) -> Cell {
-    Cell { name, mode: Mode::Enforce, step: Step::Clear }
 }
 
 fn subjects(tenant: &TenantPolicy, request: &SubjectRequest) -> Subjects {

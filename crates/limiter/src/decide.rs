@@ -1,6 +1,7 @@
 //! Puts a request's demands to the store as one operation, or does without the store.
 
 use ebbgate_model::{Name, OnStoreFailure, Refusal, Span, Timestamp, Violation};
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::{
@@ -21,8 +22,22 @@ pub(crate) struct Verdict<'a> {
     /// One for each demand.
     pub standings: SmallVec<[Standing; 4]>,
     pub blocked_for: Option<Span>,
-    /// How many nodes each count alone, if the store did not answer.
-    pub split_among: Option<u64>,
+    /// Set if the store did not answer.
+    pub fallback: Option<Fallback>,
+}
+
+/// One node counting alone, as one of `nodes`.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Fallback {
+    pub node: u64,
+    nodes: u64,
+}
+
+impl Fallback {
+    /// Among how many a limit is split.
+    pub fn nodes(fallback: Option<Self>) -> u64 {
+        fallback.map_or(1, |fallback| fallback.nodes)
+    }
 }
 
 impl Limiter {
@@ -57,7 +72,7 @@ impl Limiter {
                 let nodes = self.nodes();
                 let outcome =
                     self.fallback.apply(&cells_for(&demands, nodes, peek, tenant.at(now)));
-                Ok(Verdict::new(demands, outcome, Some(nodes)))
+                Ok(Verdict::new(demands, outcome, Some(Fallback { node: self.node, nodes })))
             }
             Err(error) => Err(error),
         }
@@ -114,29 +129,33 @@ impl<'a> Verdict<'a> {
     fn new(
         demands: Demands<'a>,
         Outcome { now, readings }: Outcome,
-        split_among: Option<u64>,
+        fallback: Option<Fallback>,
     ) -> Self {
         let mut readings = readings.into_iter();
         let mut next = || readings.next().expect("a store gives a reading for each cell");
         let standings = demands
             .iter()
             .map(|demand| {
-                let standing =
-                    Standing::new(demand, demand.rule.quota(split_among.unwrap_or(1)), next(), now);
+                let standing = Standing::new(
+                    demand,
+                    demand.rule.quota(Fallback::nodes(fallback)),
+                    next(),
+                    now,
+                );
                 Standing { hold: demand.rule.has_hold().then(&mut next), ..standing }
             })
             .collect();
         let blocked_for =
             readings.filter(|block| !block.fits).map(|block| now.until(block.ready_at)).max();
-        Self { now, demands, standings, blocked_for, split_among }
+        Self { now, demands, standings, blocked_for, fallback }
     }
 
     pub fn degraded(&self) -> bool {
-        self.split_among.is_some()
+        self.fallback.is_some()
     }
 
     pub fn quota(&self, demand: &Demand) -> Quota {
-        demand.rule.quota(self.split_among.unwrap_or(1))
+        demand.rule.quota(Fallback::nodes(self.fallback))
     }
 
     pub fn all(&self) -> impl Iterator<Item = (&Demand<'a>, &Standing)> {

@@ -18,6 +18,8 @@ pub struct Limiter {
     stores: BTreeMap<Name, Store>,
     /// Counts for stores that do not answer.
     pub(crate) fallback: EmbeddedStore,
+    /// Tells this process from every other.
+    pub(crate) node: u64,
     nodes: AtomicU64,
     pub(crate) reservations: Key,
     pub(crate) journal: Journal,
@@ -28,6 +30,7 @@ impl Limiter {
         Self {
             stores,
             fallback: EmbeddedStore::new(clock.clone()),
+            node: rand::random(),
             nodes: 1.into(),
             reservations: secret.derive("ebbgate 1 reservations", ""),
             journal: Journal::new(),

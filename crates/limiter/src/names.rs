@@ -83,6 +83,11 @@ impl EntryName {
         self.clone().and(b":h")
     }
 
+    /// The twin of an account's counter that its known devices spend.
+    pub(crate) fn known_devices(self) -> Self {
+        self.and(b":d")
+    }
+
     /// The list of the fullest counters with this stem.
     pub(crate) fn busiest(self) -> Self {
         self.and(b":top")
@@ -95,6 +100,11 @@ impl EntryName {
     /// Marks a reservation as settled.
     pub(crate) fn settled(tenant: TenantId, nonce: &[u8; 12]) -> Self {
         Self::of(tenant, DataClass::Tenant, b"settled:").and(&abbreviate::<16>(nonce))
+    }
+
+    /// Written to see whether a store takes writes.
+    pub(crate) fn probe() -> Self {
+        Self::of(TenantId::INSTALLATION, DataClass::Tenant, b"probe")
     }
 
     pub(crate) fn denials(tenant: TenantId, hour: Timestamp) -> Self {

@@ -14,7 +14,7 @@ pub(crate) fn lengthen(demand: &Demand, standing: &Standing, now: Timestamp) -> 
     let told = Span::seconds(standing.refuses_for(now)?.whole_seconds());
     let wait = match hold.fits {
         true => told,
-        false if now >= hold.mark => told.times(2),
+        false if now.millis() >= hold.extra => told.times(2),
         false => return None,
     };
     let hold_for = wait.min(longest);

@@ -70,10 +70,10 @@ impl TenantPolicy {
         When { now, zone: &self.zone }
     }
 
-    /// When all of its own have run out, the defaults apply again.
+    /// When all that it enforces have run out, the defaults apply again.
     pub(crate) fn login_rules(&self, now: Timestamp) -> impl Iterator<Item = &Rule> {
         let applies = move |rule: &&Rule| rule.limit.applies_at(now);
-        let own = self.login_rules.iter().any(|rule| applies(&rule));
+        let own = self.login_rules.iter().any(|rule| applies(&rule) && !rule.limit.shadow);
         if own { &self.login_rules } else { &DEFAULT_LOGIN_RULES }.iter().filter(applies)
     }
 }

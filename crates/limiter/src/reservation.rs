@@ -10,10 +10,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Error, Limiter, Policy, TenantPolicy,
-    decide::Verdict,
+    decide::{Fallback, Verdict},
     names::Tag,
     rule::Rule,
-    store::{Cell, Cells, Change, EntryName, Hold, Level, MAX_TOTAL, Mode, Step, StoreError},
+    store::{
+        Cell, Cells, Change, EntryName, Hold, Level, MAX_TOTAL, Mode, Receipt, Step, StoreError,
+    },
 };
 
 const CONTEXT: &[u8] = b"check";
@@ -25,8 +27,8 @@ pub struct Reservation {
     nonce: [u8; 12],
     charged_at: u64,
     lasts: u64,
-    /// Set if it was charged to a node's fallback and not to the store.
-    split_among: Option<u64>,
+    /// Set if it was charged to a node's own memory and not to the store.
+    fallback: Option<Fallback>,
     pub(crate) charges: Vec<Charge>,
 }
 
@@ -36,7 +38,7 @@ pub(crate) struct Charge {
     pub limit: Tag,
     cost: u64,
     weight: u64,
-    level: u64,
+    height: u64,
     lease: u64,
 }
 
@@ -53,7 +55,7 @@ impl Reservation {
             limit: demand.rule.tag,
             cost: demand.cost,
             weight: demand.weight(),
-            level: standing.used,
+            height: MAX_TOTAL.min(standing.reading.level.whole + standing.reading.extra),
             lease: demand.lease.millis(),
         });
         Self {
@@ -62,7 +64,7 @@ impl Reservation {
             nonce: rand::random(),
             charged_at: verdict.now.millis(),
             lasts: lasts.millis(),
-            split_among: verdict.split_among,
+            fallback: verdict.fallback,
             charges: charges.collect(),
         }
     }
@@ -81,11 +83,14 @@ impl Reservation {
             Some(debt) => Change::Charge { cost: debt, ceiling: Level::whole(MAX_TOTAL + 1) },
             None => Change::Refund {
                 amount: charge.cost - cost,
-                charged_at: Timestamp::from_millis(self.charged_at),
-                level_then: charge.level,
+                of: Receipt {
+                    at: Timestamp::from_millis(self.charged_at),
+                    cost: charge.cost,
+                    height: charge.height,
+                },
             },
         };
-        let quota = rule.quota(self.split_among.unwrap_or(1));
+        let quota = rule.quota(Fallback::nodes(self.fallback));
         let step = rule.step(quota, Span::from_millis(charge.lease), change, tenant.at(now));
         Some(Cell { name: charge.counter.clone(), mode: Mode::Enforce, step })
     }
@@ -144,10 +149,13 @@ impl Limiter {
         reservation: &Reservation,
         mut cells: Cells,
     ) -> Result<Option<Unsettled>, StoreError> {
+        if reservation.fallback.is_some_and(|fallback| fallback.node != self.node) {
+            return Ok(Some(Unsettled::OtherNode));
+        }
         let deadline = Timestamp::from_millis(reservation.charged_at + reservation.lasts);
         let name = EntryName::settled(tenant.id, &reservation.nonce);
         cells.push(Cell { name, mode: Mode::Enforce, step: Step::Hold(Hold::Claim { deadline }) });
-        let outcome = self.follow_up(tenant, reservation.split_among.is_some(), cells).await?;
+        let outcome = self.follow_up(tenant, reservation.fallback.is_some(), cells).await?;
         Ok(match outcome.readings.last() {
             Some(claim) if claim.fits => None,
             _ if outcome.now >= deadline => Some(Unsettled::Expired),

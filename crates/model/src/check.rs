@@ -104,6 +104,8 @@ word_enum! {
     Unsettled {
         AlreadySettled = "already_settled",
         Expired = "expired",
+        /// It was made without the store, and only the node that made it has its charge.
+        OtherNode = "other_node",
     }
 }
 

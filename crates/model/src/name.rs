@@ -40,7 +40,9 @@ impl FromStr for Name {
         if text.is_empty() || text.len() > Self::MAX_LEN {
             Err(Malformed("must be 1 to 64 characters long"))
         } else if !text.chars().all(|c| plain(c) || "-_.".contains(c)) {
-            Err(Malformed("may hold only lower-case letters, digits, `-`, `_` and `.`"))
+            Err(Malformed(
+                "may hold only lower-case letters, digits, hyphens, underscores and dots",
+            ))
         } else if !text.starts_with(plain) {
             Err(Malformed("must start with a letter or digit"))
         } else {

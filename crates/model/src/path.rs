@@ -64,6 +64,11 @@ impl RequestPath {
         }
         segments
     }
+
+    /// Whether it has `..` anywhere, escaped or not.
+    pub fn climbs(&self) -> bool {
+        Cow::from(percent_decode_str(&self.0)).windows(2).any(|pair| pair == b"..")
+    }
 }
 
 impl FromStr for RequestPath {

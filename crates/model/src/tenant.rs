@@ -119,8 +119,16 @@ impl FromStr for Network {
         let text = text.trim();
         let network = text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
         network
-            .map(|network| Self(network.trunc()))
+            .map(|network| Self(unmapped(network).trunc()))
             .map_err(|_| Malformed("must be a network such as 10.0.0.0/8, or one address"))
+    }
+}
+
+/// IPv4-mapped addresses count as IPv4, so a network of them must too.
+fn unmapped(network: IpNet) -> IpNet {
+    match (network.addr().to_canonical(), network.prefix_len().checked_sub(96)) {
+        (address @ IpAddr::V4(_), Some(prefix)) => IpNet::new_assert(address, prefix),
+        _ => network,
     }
 }
 

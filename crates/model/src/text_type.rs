@@ -43,10 +43,11 @@ macro_rules! text_type {
 }
 
 /// An enum whose variants are fixed words, the same in JSON, SQL, forms and on the command line.
+/// A word is a `tt` because utoipa does not see a rename through a `literal`.
 macro_rules! word_enum {
     (
         $(#[$meta:meta])*
-        $type:ident { $($(#[$variant_meta:meta])* $variant:ident = $word:literal,)+ }
+        $type:ident { $($(#[$variant_meta:meta])* $variant:ident = $word:tt,)+ }
     ) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(serde::Serialize, serde::Deserialize, utoipa::ToSchema)]

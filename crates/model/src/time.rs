@@ -154,6 +154,10 @@ impl FromStr for Span {
     type Err = Malformed;
 
     fn from_str(text: &str) -> Result<Self, Malformed> {
+        // humantime panics on a sum of exactly 2^64 seconds, which takes more digits than this.
+        if text.bytes().filter(u8::is_ascii_digit).count() > 12 {
+            return Err(Malformed("is too long"));
+        }
         let lower = text.trim().to_ascii_lowercase();
         let mut units = text.split(|c: char| !c.is_ascii_alphabetic());
         if units.any(|unit| unit == "M") || lower.contains("month") {
@@ -201,7 +205,7 @@ mod tests {
 
     #[test]
     fn an_ambiguous_duration_is_refused() {
-        for typed in ["60", "1M", "1 month", "-1s", "", "99999999999999999999d"] {
+        for typed in ["60", "1M", "1 month", "-1s", "", "18446744073709551615s 1000ms"] {
             assert!(typed.parse::<Span>().is_err(), "{typed}");
         }
     }

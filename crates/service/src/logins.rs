@@ -45,7 +45,7 @@ impl Service {
     ) -> Result<DeviceReply> {
         let found = self.login_tenant(actor, &request.tenant).await?;
         Ok(DeviceReply {
-            device: Some(self.limiter.device_token(&found.tenant.policy, &request.account)),
+            device: Some(self.limiter.device_token(&found.tenant.policy, &request.account).await),
         })
     }
 

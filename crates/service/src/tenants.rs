@@ -24,7 +24,7 @@ pub(crate) struct TenantRow {
     suspended: i64,
     pub blocks_until: i64,
     created_at: i64,
-    revision: i64,
+    edited: i64,
 }
 
 impl TenantRow {
@@ -35,7 +35,7 @@ impl TenantRow {
             settings: serde_json::from_str(&self.settings)?,
             suspended: self.suspended != 0,
             created_at: time(self.created_at),
-            revision: self.revision.cast_unsigned(),
+            revision: self.edited.cast_unsigned(),
         })
     }
 }
@@ -190,11 +190,11 @@ impl Service {
 async fn save(change: &mut Change, tenant: &Tenant) -> Result<()> {
     let settings = &tenant.settings;
     sqlx::query(
-        "INSERT INTO tenants (id, slug, settings, plan, store, search_text, salt, suspended, created_at, revision)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+        "INSERT INTO tenants (id, slug, settings, plan, store, search_text, salt, suspended, created_at, edited, revision)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10)
          ON CONFLICT (id) DO UPDATE
          SET settings = excluded.settings, plan = excluded.plan, search_text = excluded.search_text,
-             suspended = excluded.suspended, revision = excluded.revision",
+             suspended = excluded.suspended, edited = excluded.edited, revision = excluded.revision",
     )
     .bind(tenant.id.as_str())
     .bind(&*tenant.slug)

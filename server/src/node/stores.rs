@@ -18,6 +18,8 @@ use tokio::sync::Mutex;
 
 use crate::{ServeOptions, cli::Storage};
 
+const SNAPSHOT: &str = "counters";
+
 pub async fn open(
     options: &ServeOptions,
     installation: &Installation,
@@ -37,7 +39,20 @@ pub async fn open(
         stores.insert(name, Store::Redis(store));
     }
     if stores.contains_key(&Name::DEFAULT_STORE) {
-        return Ok((stores, None));
+        // What an embedded store has left here must still leave the disk when it expires. If another
+        // process holds the folder, that one sees to it.
+        let left_behind = options
+            .storage
+            .path(SNAPSHOT)
+            .exists()
+            .then(|| Snapshots::open(&options.storage, clock));
+        let snapshots = left_behind.transpose().unwrap_or_else(|error| {
+            tracing::warn!(
+                "the embedded store's old snapshot is not being swept by this node: {error:#}"
+            );
+            None
+        });
+        return Ok((stores, snapshots.map(|(_, snapshots)| snapshots)));
     }
     let (store, snapshots) = Snapshots::open(&options.storage, clock)?;
     stores.insert(Name::DEFAULT_STORE, Store::Embedded(store));
@@ -69,7 +84,7 @@ impl Snapshots {
                 bail!("cannot lock {}: {error}", lock_path.display())
             }
         }
-        let path = storage.path("counters");
+        let path = storage.path(SNAPSHOT);
         let store = EmbeddedStore::load(&path, clock)?;
         Ok((store.clone(), Self(Arc::new(Saver { store, path, _lock: lock }.into()))))
     }

@@ -11,7 +11,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// The rest of a longer line is dropped. What replay needs of it comes first.
-const MAX_LINE: u64 = 64 * 1024;
+const MAX_LINE: usize = 64 * 1024;
 const GZIP: &[u8] = &[0x1f, 0x8b];
 
 pub struct Lines {
@@ -52,20 +52,30 @@ impl Lines {
         })
     }
 
-    /// The next line that is not blank, and its number.
+    /// The next line that is not blank, and its number. A line ends with LF, CR or both.
     pub fn next(&mut self) -> io::Result<Option<(u64, Cow<'_, str>)>> {
+        self.line.clear();
         loop {
-            self.line.clear();
-            if self.reader.by_ref().take(MAX_LINE).read_until(b'\n', &mut self.line)? == 0 {
-                return Ok(None);
+            let buffer = self.reader.fill_buf()?;
+            let end = memchr::memchr2(b'\n', b'\r', buffer);
+            let text = &buffer[..end.unwrap_or(buffer.len())];
+            self.line.extend_from_slice(&text[..text.len().min(MAX_LINE - self.line.len())]);
+            let (ending, length, at_end) =
+                (end.map(|end| buffer[end]), text.len(), buffer.is_empty());
+            self.reader.consume(length + usize::from(ending.is_some()));
+            if ending == Some(b'\r') && self.reader.fill_buf()?.starts_with(b"\n") {
+                self.reader.consume(1);
             }
-            if !self.line.ends_with(b"\n") {
-                self.reader.skip_until(b'\n')?;
+            if ending.is_none() && !at_end {
+                continue;
             }
             self.number += 1;
             if !self.line.trim_ascii().is_empty() {
                 return Ok(Some((self.number, String::from_utf8_lossy(&self.line))));
+            } else if at_end {
+                return Ok(None);
             }
+            self.line.clear();
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{fs::File, io::Read, path::Path};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use ebbgate_limiter::Zone;
 use ebbgate_model::{Algorithm, Limit, Name, Per, Retention, TenantSettings, from_json};
 use serde::Serialize;
@@ -27,8 +27,11 @@ pub fn read(path: &Path) -> Result<(TenantSettings, Vec<LeftOut>)> {
     as_text(file.take(MAX_FILE)).read_to_string(&mut text)?;
     let is_json = text.trim_start().starts_with('{')
         || path.extension().is_some_and(|kind| kind.eq_ignore_ascii_case("json"));
-    let mut fields: Map<String, Value> =
-        if is_json { from_json(text.as_bytes())? } else { toml::from_str(&text)? };
+    let mut fields: Map<String, Value> = if is_json {
+        serde_json::from_str(&text).context("it is not a JSON object")?
+    } else {
+        toml::from_str(&text).context("it is neither a JSON object nor TOML")?
+    };
     fields.entry("name").or_insert("Replay".into());
 
     let mut settings: TenantSettings = from_json(&serde_json::to_vec(&fields)?)?;

@@ -61,7 +61,7 @@ pub async fn run(options: Options) -> Result<()> {
     drop(lines);
 
     let report = replay.tally.report(left_out, options.reorder);
-    if report.requests == 0 && report.skipped > 0 {
+    if report.requests == 0 {
         bail!(
             "no line of {} is in the common or combined log format, which reads: \
              ADDRESS - USER [31/Jan/2027:12:00:00 +0000] \"GET /path HTTP/1.1\" …",

@@ -8,7 +8,7 @@ use crate::{rule::Demand, standing::Standing, store::Hold};
 /// to the retention of login counters. The hold's mark is the end of the latest wait: refusals
 /// before it belong to the same strike.
 pub(super) fn lengthen(demand: &Demand, standing: &Standing, now: Timestamp) -> Option<Hold> {
-    let hold = standing.hold.filter(|hold| !standing.fits && now >= hold.mark)?;
+    let hold = standing.hold.filter(|hold| !standing.fits && now.millis() >= hold.extra)?;
     let earlier = hold.level.whole;
     let keep_for = Retention::STANDARD.login_counters;
     let hold_for = match earlier {

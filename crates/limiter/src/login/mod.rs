@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 use self::device::Device;
 use crate::{
     Error, Limiter, Reservation, TenantPolicy,
-    decide::Demands,
+    decide::{Demands, Fallback},
     names::{Part, Subjects},
     pseudonym::Pseudonym,
     rule::Demand,
-    store::{Cell, Cells, EntryName, Mode, Step},
+    store::{Cell, Cells, EntryName},
 };
 
 const CONTEXT: &[u8] = b"login";
@@ -56,7 +56,11 @@ impl Limiter {
         for rule in tenant.login_rules(now) {
             let stem = rule.stem(tenant.id);
             let counter = match &device {
-                // A known device has its own budget, which no stranger can spend.
+                // Known devices have budgets that no stranger can spend. They share the account's,
+                // so that hoarding tokens buys no further guesses.
+                Some(_) if rule.limit.per == [Per::Account] => {
+                    stem.with(Part::Account(account)).known_devices()
+                }
                 Some(device) => stem.with(Part::Account(account)).with(device.part(tenant)),
                 None => rule
                     .limit
@@ -77,7 +81,7 @@ impl Limiter {
         self.journal.record(tenant, &subjects, &verdict, refusal.as_ref());
 
         let allowed = refusal.is_none();
-        let threshold = tenant.challenge_above.div_ceil(verdict.split_among.unwrap_or(1));
+        let threshold = tenant.challenge_above.div_ceil(Fallback::nodes(verdict.fallback));
         let under_attack = verdict
             .all()
             .any(|(demand, standing)| demand.rule.tag == failures.tag && standing.used > threshold);
@@ -118,11 +122,7 @@ impl Limiter {
             let this_client_alone =
                 [Per::Account, Per::Ip].iter().all(|per| rule.limit.per.contains(per));
             if this_client_alone || device.is_some() {
-                cells.push(Cell {
-                    name: charge.counter.hold(),
-                    mode: Mode::Enforce,
-                    step: Step::Clear,
-                });
+                cells.push(Cell::clear(charge.counter.hold()));
             }
         }
         if self.settle_once(tenant, &reservation, cells).await? == Some(Unsettled::Expired) {
@@ -136,7 +136,15 @@ impl Limiter {
     }
 
     /// A device token for someone who has proved in another way that the account is theirs.
-    pub fn device_token(&self, tenant: &TenantPolicy, account: &Account) -> String {
-        Device::new().token(tenant, tenant.pseudonyms.account(account), self.clock.now())
+    /// What their known devices have failed so far is forgiven.
+    pub async fn device_token(&self, tenant: &TenantPolicy, account: &Account) -> String {
+        let (account, now) = (tenant.pseudonyms.account(account), self.clock.now());
+        let shared = tenant.login_rules(now).filter(|rule| rule.limit.per == [Per::Account]);
+        let shared =
+            shared.map(|rule| rule.stem(tenant.id).with(Part::Account(account)).known_devices());
+        let cells = shared.flat_map(|counter| [counter.hold(), counter]).map(Cell::clear).collect();
+        // Without the store those counters do not apply, and the token is still good.
+        let _ = self.follow_up(tenant, false, cells).await;
+        Device::new().token(tenant, account, now)
     }
 }

@@ -43,6 +43,12 @@ pub struct Cell {
     pub step: Step,
 }
 
+impl Cell {
+    pub fn clear(name: EntryName) -> Self {
+        Self { name, mode: Mode::Enforce, step: Step::Clear }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
     /// If it does not fit, no cell changes.
@@ -73,8 +79,18 @@ pub enum Step {
 pub enum Change {
     /// Fits while the level is at most `ceiling`.
     Charge { cost: u64, ceiling: Level },
-    /// Takes back what has not lapsed or drained of a charge that left the counter at `level_then`.
-    Refund { amount: u64, charged_at: Timestamp, level_then: u64 },
+    /// Takes back up to `amount` of what is left of a charge. A counter that has been empty since,
+    /// by time or by a reset, has nothing left of it.
+    Refund { amount: u64, of: Receipt },
+}
+
+/// What a refund needs to know of its charge.
+#[derive(Debug, Clone, Copy)]
+pub struct Receipt {
+    pub at: Timestamp,
+    pub cost: u64,
+    /// The reading's whole `level` plus its `extra`, just after the charge.
+    pub height: u64,
 }
 
 /// An amount. Only a drain has a `part`, which counts in `1 / window` of a unit, so that no
@@ -170,8 +186,8 @@ pub struct Reading {
     /// For a tally or ledger, when the charge will fit or else when the next amount lapses.
     /// For a drain, its expiry. For a hold, its end.
     pub ready_at: Timestamp,
-    /// A hold's mark.
-    pub mark: Timestamp,
+    /// For a hold, its mark. For a drain, the sum of its refunds.
+    pub extra: u64,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -9,7 +9,7 @@ mod redis;
 pub use self::{
     cell::{
         Cell, Cells, Change, EntryName, Hold, Level, MAX_TOTAL, Mode, Outcome, Periods, Rate,
-        Reading, Slots, Step,
+        Reading, Receipt, Slots, Step,
     },
     embedded::{EmbeddedStore, SnapshotError},
     ranking::{Position, Ranked, Ranking},

@@ -53,12 +53,25 @@ pub fn validate_limits(
         }
         limit.validate(purpose, retention).map_err(within)?;
     }
+    ensure!(
+        purpose == Purpose::Requests
+            || limits.is_empty()
+            || limits.iter().any(|limit| !limit.shadow),
+        field,
+        "replace the defaults, so shadows alone would leave logins unprotected; enforce at least one"
+    );
     Ok(())
 }
 
 impl Limit {
     pub fn validate(&self, purpose: Purpose, retention: &Retention) -> Result<(), Invalid> {
         ensure!(self.name != Name::BLOCKED, "name", "is reserved for blocks");
+        // Any other unit costs 0 unless a check names it, so such a limit would never count.
+        ensure!(
+            !matches!(&*self.unit, "request" | "req" | "reqs"),
+            "unit",
+            "must be spelled requests"
+        );
         validate_amount("limit", self.limit)?;
         if let Some(burst) = self.burst {
             ensure!(self.algorithm.is_bucket(), "burst", "applies only to token and leaky buckets");
@@ -184,6 +197,7 @@ mod tests {
         for (changes, field) in [
             (json!({"name": "blocked"}), "name"),
             (json!({"limit": 0}), "limit"),
+            (json!({"unit": "request"}), "unit"),
             (json!({"limit": MAX_AMOUNT + 1}), "limit"),
             (json!({"window": "0s"}), "window"),
             (json!({"window": "day"}), "window"),

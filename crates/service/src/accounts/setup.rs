@@ -76,7 +76,7 @@ impl Service {
         self.commit(change).await?;
         Ok(Admitted {
             account: id,
-            device: Some(self.limiter.device_token(&self.sign_in_policy, email)),
+            device: Some(self.limiter.device_token(&self.sign_in_policy, email).await),
         })
     }
 

@@ -9,7 +9,7 @@ use crate::store::{Change, Hold, Level, MAX_TOTAL, Reading, Step};
 /// Times are milliseconds since the epoch, which keeps snapshots small.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Counter {
-    Tally { total: u64, expires: u64 },
+    Tally { total: u64, born: u64, expires: u64 },
     Ledger(Ledger),
     Drain(Drain),
     Hold { until: u64, strikes: u64, mark: u64, expires: u64 },
@@ -21,7 +21,7 @@ impl Counter {
     /// The counter that `step` finds where there is none.
     pub fn blank(step: &Step) -> Self {
         match step {
-            Step::Tally(..) => Self::Tally { total: 0, expires: 0 },
+            Step::Tally(..) => Self::Tally { total: 0, born: 0, expires: 0 },
             Step::Ledger(..) => Self::Ledger(Ledger::default()),
             Step::Drain(..) => Self::Drain(Drain::default()),
             Step::Hold(_) | Step::Clear => Self::GONE,
@@ -40,7 +40,7 @@ impl Counter {
     /// Lets time pass, then adopts the step's settings. True if those had changed.
     pub fn catch_up(&mut self, step: &Step, now: Timestamp) -> bool {
         match (self, step) {
-            (Self::Tally { total: 1.., expires }, Step::Tally(periods, _)) => {
+            (Self::Tally { total: 1.., expires, .. }, Step::Tally(periods, _)) => {
                 let end = periods.end_after(now).millis();
                 std::mem::replace(expires, end) != end
             }
@@ -62,16 +62,19 @@ impl Counter {
     pub fn change(&mut self, step: &Step, now: Timestamp) -> bool {
         let was_live = self.is_live(now);
         match (&mut *self, *step) {
-            (Self::Tally { total, expires }, Step::Tally(periods, change)) => {
+            (Self::Tally { total, born, expires }, Step::Tally(periods, change)) => {
                 let before = *total;
                 match change {
                     Change::Charge { cost, .. } => *total = MAX_TOTAL.min(*total + cost),
-                    Change::Refund { amount, charged_at, .. }
-                        if periods.end_after(charged_at) > now =>
+                    Change::Refund { amount, of }
+                        if of.at.millis() >= *born && periods.end_after(of.at) > now =>
                     {
                         *total = total.saturating_sub(amount);
                     }
                     Change::Refund { .. } => {}
+                }
+                if before == 0 {
+                    *born = now.millis();
                 }
                 *expires = if *total > 0 { periods.end_after(now).millis() } else { 0 };
                 *total != before
@@ -105,20 +108,15 @@ impl Counter {
     }
 
     pub fn read(&self, step: &Step, fits: bool, now: Timestamp) -> Reading {
-        let (ready_at, mark) = match (self, step) {
+        let (ready_at, extra) = match (self, step) {
             (_, Step::Clear) => return Reading { fits, ..Reading::default() },
             (_, Step::Tally(periods, _)) => (periods.end_after(now).millis(), 0),
             (Self::Ledger(ledger), _) => (ledger.ready_at(ceiling(step).filter(|_| !fits)), 0),
-            (Self::Drain(drain), _) => (drain.expires, 0),
+            (Self::Drain(drain), _) => (drain.expires, drain.refunded),
             (Self::Hold { until, mark, .. }, _) => (*until, *mark),
             (Self::Tally { .. }, _) => unreachable!("a counter's name fixes its kind"),
         };
-        Reading {
-            fits,
-            level: self.level(),
-            ready_at: Timestamp::from_millis(ready_at),
-            mark: Timestamp::from_millis(mark),
-        }
+        Reading { fits, level: self.level(), ready_at: Timestamp::from_millis(ready_at), extra }
     }
 
     fn level(&self) -> Level {

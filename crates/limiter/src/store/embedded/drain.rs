@@ -3,12 +3,15 @@
 use ebbgate_model::Span;
 use serde::{Deserialize, Serialize};
 
-use crate::store::{Change, Level, MAX_TOTAL, Rate};
+use crate::store::{Change, Level, MAX_TOTAL, Rate, Receipt};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Drain {
     pub level: Level,
     pub expires: u64,
+    /// When it was last charged while empty, and the sum of its refunds since.
+    born: u64,
+    pub refunded: u64,
     /// When it had that level.
     at: u64,
     /// The rate since then, which an edit replaces only from the next check on.
@@ -26,7 +29,7 @@ impl Drain {
         self.level = Level::from_parts(self.level.in_parts(window).saturating_sub(drained), window);
         self.at = now;
         if self.level == Level::default() {
-            self.expires = 0;
+            *self = Self::default();
             return false;
         }
         if (self.amount, window) == (rate.amount, rate.window) {
@@ -47,23 +50,36 @@ impl Drain {
         let before = self.level;
         match change {
             Change::Charge { cost, .. } => {
-                self.level.whole = MAX_TOTAL.min(self.level.whole + cost);
+                self.level.whole = MAX_TOTAL.min(self.level.whole + cost)
             }
-            Change::Refund { amount, charged_at, level_then } => {
-                // What has drained since is back in the bucket already.
-                let elapsed = u128::from(now.saturating_sub(charged_at.millis()));
-                let drained = elapsed * u128::from(rate.amount) / u128::from(rate.window.millis());
-                let left = u128::from(level_then).saturating_sub(drained) as u64;
-                self.level = match self.level.whole.checked_sub(amount.min(left)) {
-                    Some(whole) => Level { whole, ..self.level },
-                    None => Level::default(),
-                };
-            }
+            Change::Refund { amount, of } => self.refund(rate, amount, of, now),
         }
-        if self.level != before {
-            self.restart(rate, now);
+        if self.level == before {
+            return false;
         }
-        self.level != before
+        if before == Level::default() {
+            self.born = now;
+        }
+        self.restart(rate, now);
+        true
+    }
+
+    /// What has drained of a charge is back in the bucket already. It began to drain once what was
+    /// ahead of it had gone, and every refund since may have been of something ahead of it.
+    fn refund(&mut self, rate: Rate, amount: u64, of: Receipt, now: u64) {
+        if self.expires == 0 || of.at.millis() < self.born {
+            return;
+        }
+        let parts = |whole| Level::whole(whole).in_parts(rate.window);
+        let drained = u128::from(now.saturating_sub(of.at.millis())) * u128::from(rate.amount);
+        let left =
+            parts(of.cost.max(of.height.saturating_sub(self.refunded))).saturating_sub(drained);
+        let taken = left.min(parts(amount));
+        self.level =
+            Level::from_parts(self.level.in_parts(rate.window).saturating_sub(taken), rate.window);
+        let taken = taken.div_ceil(parts(1)) as u64;
+        self.refunded =
+            if self.level == Level::default() { 0 } else { MAX_TOTAL.min(self.refunded + taken) };
     }
 
     fn restart(&mut self, rate: Rate, now: u64) {

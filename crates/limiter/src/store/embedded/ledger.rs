@@ -9,6 +9,8 @@ use crate::store::{Change, Level, MAX_TOTAL, Slots};
 pub struct Ledger {
     pub total: u64,
     window: u64,
+    /// When it was last charged while empty.
+    born: u64,
     /// The earliest lapse first. Most counters only ever have one.
     entries: SmallVec<[Entry; 1]>,
 }
@@ -42,9 +44,9 @@ impl Ledger {
         let before = self.total;
         match change {
             Change::Charge { cost, .. } => self.add(slots, cost.min(MAX_TOTAL - self.total), now),
-            Change::Refund { amount, charged_at, .. } => {
-                let lapses = (charged_at + slots.lasts).millis();
-                if lapses > now {
+            Change::Refund { amount, of } => {
+                let lapses = (of.at + slots.lasts).millis();
+                if lapses > now && of.at.millis() >= self.born {
                     self.take_back(amount, lapses, lapses + 2 * slots.width());
                 }
             }
@@ -81,6 +83,9 @@ impl Ledger {
                 *entry = Entry { lapses: lapses.max(entry.lapses), amount: entry.amount + amount };
             }
             _ => self.entries.insert(after, Entry { lapses, amount }),
+        }
+        if self.total == 0 {
+            self.born = now;
         }
         self.total += amount;
         self.window = slots.window.millis();

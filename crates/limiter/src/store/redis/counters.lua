@@ -2,8 +2,8 @@
 -- `embedded/counter.rs` does the same in Rust, and must give the same answers; `cell.rs` says what
 -- each step means, and `wire.rs` packs ARGV[2].
 --
--- In memory a counter is a table with `expires`, `whole` and `part`, and more by kind. Its value in
--- Redis begins with its expiry.
+-- In memory a counter is a table with `expires`, `whole` and `part`, and more by kind. `born` is
+-- when it was last charged while empty. Its value in Redis begins with its expiry.
 local pack, read, sub = struct.pack, struct.unpack, string.sub
 local ceil, fmod, max, min = math.ceil, math.fmod, math.max, math.min
 
@@ -40,11 +40,13 @@ local function period_end(time, start, finish, length)
 end
 
 function tally.load(value, expires)
-  return { expires = expires, whole = value and read('<I6', value, 7) or 0, part = 0, kind = tally }
+  local total, born = 0, 0
+  if value then total, born = read('<I6I6', value, 7) end
+  return { expires = expires, whole = total, part = 0, kind = tally, born = born, finish = 0, dirty = false }
 end
 
 function tally.save(counter)
-  return pack('<I6I6', counter.expires, counter.whole)
+  return pack('<I6I6I6', counter.expires, counter.whole, counter.born)
 end
 
 function tally.catch_up(counter, a, b, c)
@@ -77,16 +79,16 @@ end
 local ledger = {}
 
 function ledger.load(value, expires)
-  local total, window = 0, 0
-  if value then total, window = read('<I6I6', value, 7) end
+  local total, born, window = 0, 0, 0
+  if value then total, born, window = read('<I6I6I6', value, 7) end
   return {
     expires = expires, whole = total, part = 0, kind = ledger,
-    window = window, entries = value and sub(value, 19) or '',
+    born = born, window = window, entries = value and sub(value, 25) or '',
   }
 end
 
 function ledger.save(counter)
-  return pack('<I6I6I6', counter.expires, counter.whole, counter.window) .. counter.entries
+  return pack('<I6I6I6I6', counter.expires, counter.whole, counter.born, counter.window) .. counter.entries
 end
 
 local function drop_lapsed(counter)
@@ -174,18 +176,36 @@ function ledger.ready_at(counter, ceiling)
   return 0
 end
 
--- Drain: a, b, c are the rate's amount and window, and the counter's longest life.
+-- Drain: a, b, c are the rate's amount and window, and the counter's longest life. `extra` is the
+-- sum of its refunds.
 
 local drain = {}
 
 function drain.load(value, expires)
-  local whole, part, at, amount, window = 0, 0, 0, 0, 0
-  if value then whole, part, at, amount, window = read('<I6I6I6I6I6', value, 7) end
-  return { expires = expires, whole = whole, part = part, kind = drain, at = at, amount = amount, window = window }
+  local whole, part, born, refunded, at, amount, window = 0, 0, 0, 0, 0, 0, 0
+  if value then whole, part, born, refunded, at, amount, window = read('<I6I6I6I6I6I6I6', value, 7) end
+  return {
+    expires = expires, whole = whole, part = part, kind = drain,
+    born = born, extra = refunded, at = at, amount = amount, window = window,
+  }
 end
 
 function drain.save(counter)
-  return pack('<I6I6I6I6I6I6', counter.expires, counter.whole, counter.part, counter.at, counter.amount, counter.window)
+  local level = pack('<I6I6I6I6I6', counter.expires, counter.whole, counter.part, counter.born, counter.extra)
+  return level .. pack('<I6I6I6', counter.at, counter.amount, counter.window)
+end
+
+-- Lowers the level, to zero at most. False if nothing is left.
+local function lower(counter, whole, part)
+  whole, part = counter.whole - whole, counter.part - part
+  if part < 0 then whole, part = whole - 1, part + counter.window end
+  local left = whole >= 0 and whole + part > 0
+  if left then
+    counter.whole, counter.part = whole, part
+  else
+    counter.whole, counter.part, counter.expires, counter.extra = 0, 0, 0, 0
+  end
+  return left
 end
 
 local function restart(counter, amount, window, life)
@@ -195,19 +215,14 @@ local function restart(counter, amount, window, life)
 end
 
 function drain.catch_up(counter, amount, window, life)
-  if counter.expires == 0 then return end
-  local whole, part = drained(max(0, now - counter.at), counter.amount, counter.window)
-  whole, part = counter.whole - whole, counter.part - part
-  if part < 0 then whole, part = whole - 1, part + counter.window end
-  if whole < 0 or whole + part == 0 then
-    counter.whole, counter.part, counter.expires = 0, 0, 0
+  if counter.expires == 0 or not lower(counter, drained(max(0, now - counter.at), counter.amount, counter.window)) then
     return
   end
+  counter.at = now
   if window ~= counter.window then
-    part = ceil(part / counter.window * window)
-    if part == window then whole, part = whole + 1, 0 end
+    counter.part = ceil(counter.part / counter.window * window)
+    if counter.part == window then counter.whole, counter.part = counter.whole + 1, 0 end
   end
-  counter.whole, counter.part, counter.at = whole, part, now
   if amount ~= counter.amount or window ~= counter.window then restart(counter, amount, window, life) end
 end
 
@@ -218,11 +233,15 @@ local function drain_charge(counter, cost, _, _, a, b, c)
   restart(counter, a, b, c)
 end
 
-local function drain_refund(counter, amount, charged_at, level_then, a, b, c)
-  amount = min(amount, level_then - drained(max(0, now - charged_at), a, b))
-  if amount <= 0 or counter.expires == 0 then return end
-  counter.whole = counter.whole - amount
-  if counter.whole < 0 then counter.whole, counter.part = 0, 0 end
+local function drain_refund(counter, amount, charged_at, height, a, b, c, cost)
+  if counter.expires == 0 then return end
+  local whole, part = drained(max(0, now - charged_at), a, b)
+  whole = max(cost, height - counter.extra) - whole
+  if part > 0 then whole, part = whole - 1, b - part end
+  if whole >= amount then whole, part = amount, 0 end
+  if whole < 0 or whole + part == 0 then return end
+  counter.extra = min(MAX_TOTAL, counter.extra + whole + min(part, 1))
+  lower(counter, whole, part)
   restart(counter, a, b, c)
 end
 
@@ -230,24 +249,24 @@ function drain.ready_at(counter)
   return counter.expires
 end
 
--- Hold: `whole` counts its strikes.
+-- Hold: `whole` counts its strikes, and `extra` is its mark.
 
 local hold = {}
 
 function hold.load(value, expires)
   local strikes, ends, mark = 0, 0, 0
   if value then strikes, ends, mark = read('<I6I6I6', value, 7) end
-  return { expires = expires, whole = strikes, part = 0, kind = hold, ends = ends, mark = mark }
+  return { expires = expires, whole = strikes, part = 0, kind = hold, ends = ends, extra = mark }
 end
 
 function hold.save(counter)
-  return pack('<I6I6I6I6', counter.expires, counter.whole, counter.ends, counter.mark)
+  return pack('<I6I6I6I6', counter.expires, counter.whole, counter.ends, counter.extra)
 end
 
 function hold.catch_up() end
 
 local function hold_raise(counter, strikes, _, _, hold_for, keep_for, mark_in)
-  counter.ends, counter.mark = max(counter.ends, now + hold_for), max(counter.mark, now + mark_in)
+  counter.ends, counter.extra = max(counter.ends, now + hold_for), max(counter.extra, now + mark_in)
   counter.whole, counter.expires = max(counter.whole, strikes), max(counter.expires, now + keep_for)
   counter.dirty = true
 end
@@ -264,12 +283,12 @@ end
 
 local CHECK, CLAIM, CLEAR = 7, 9, 10
 local KINDS = { tally, tally, ledger, ledger, drain, drain, hold, hold, hold }
-local CHARGES = { true, false, true, false, true }
+local CHARGES, REFUNDS = { true, false, true, false, true }, { false, true, false, true, false, true }
 local CHANGES = {
   tally_charge, tally_refund, ledger_charge, ledger_refund, drain_charge, drain_refund,
   function() end, hold_raise, hold_claim,
 }
-local CELL, READING = '<I2BBBI6I6I6I6I6I6', '<BI6I6I6I6'
+local CELL, READING = '<I2BBBI6I6I6I6I6I6I6', '<BI6I6I6I6'
 
 local values = #KEYS > 0 and redis.call('MGET', unpack(KEYS)) or {}
 local counters, cleared = {}, {}
@@ -283,13 +302,13 @@ local function load(key, kind)
 end
 
 -- The cells of the operation at hand. Tables by field, because a table for each cell is slow.
-local keys, codes, modes, fits, amounts, xs, ys, as, bs, cs = {}, {}, {}, {}, {}, {}, {}, {}, {}, {}
+local keys, codes, modes, fits, amounts, xs, ys, as, bs, cs, zs = {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}
 local reply, replies = { pack('<I6', now) }, 1
 local cells, at, count, admitted = ARGV[2], 1, 0, true
 
 while at < #cells do
-  local key, code, mode, last, amount, x, y, a, b, c
-  key, code, mode, last, amount, x, y, a, b, c, at = read(CELL, cells, at)
+  local key, code, mode, last, amount, x, y, a, b, c, z
+  key, code, mode, last, amount, x, y, a, b, c, z, at = read(CELL, cells, at)
   local fit = true
   if code ~= CLEAR then
     local kind = KINDS[code]
@@ -306,7 +325,7 @@ while at < #cells do
   if mode == ENFORCE and not fit then admitted = false end
   count = count + 1
   keys[count], codes[count], modes[count], fits[count] = key, code, mode, fit
-  amounts[count], xs[count], ys[count], as[count], bs[count], cs[count] = amount, x, y, a, b, c
+  amounts[count], xs[count], ys[count], as[count], bs[count], cs[count], zs[count] = amount, x, y, a, b, c, z
 
   if last == 1 then
     for i = 1, count do
@@ -317,9 +336,12 @@ while at < #cells do
         reply[replies] = pack(READING, 1, 0, 0, 0, 0)
       else
         local counter = counters[key]
-        if changes then CHANGES[code](counter, amounts[i], xs[i], ys[i], as[i], bs[i], cs[i]) end
+        if changes and not (REFUNDS[code] and xs[i] < counter.born) then
+          if CHARGES[code] and counter.whole + counter.part == 0 then counter.born = now end
+          CHANGES[code](counter, amounts[i], xs[i], ys[i], as[i], bs[i], cs[i], zs[i])
+        end
         local ready_at = counter.kind.ready_at(counter, not fit and xs[i])
-        reply[replies] = pack(READING, fit and 1 or 0, counter.whole, counter.part, ready_at, counter.mark or 0)
+        reply[replies] = pack(READING, fit and 1 or 0, counter.whole, counter.part, ready_at, counter.extra or 0)
       end
     end
     count, admitted = 0, true

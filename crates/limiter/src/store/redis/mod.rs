@@ -6,12 +6,12 @@ mod worker;
 
 use std::{sync::Arc, time::Duration};
 
-use ebbgate_model::Name;
+use ebbgate_model::{Name, Span};
 use parking_lot::RwLock;
 use redis::{AsyncConnectionConfig, Client, RedisResult, aio::MultiplexedConnection};
 use tokio::sync::{mpsc, oneshot};
 
-use super::{Cells, Outcome, StoreError};
+use super::{Cell, Cells, EntryName, Hold, Mode, Outcome, Step, StoreError};
 use crate::Clock;
 
 /// Operations that may wait for one store.
@@ -81,7 +81,21 @@ impl Link {
             .set_response_timeout(Some(patience));
         let mut connection =
             self.client.get_multiplexed_async_connection_with_config(&config).await?;
-        wire::call(&mut connection, &self.options, &[]).await?;
+        // It writes, since a Redis that is full or read-only still answers reads.
+        let moment = Span::seconds(1);
+        let step = Step::Hold(Hold::Raise {
+            hold_for: moment,
+            keep_for: moment,
+            strikes: 0,
+            mark_in: moment,
+        });
+        let probe = Cell { name: EntryName::probe(), mode: Mode::Enforce, step };
+        wire::call(
+            &mut connection,
+            &self.options,
+            &[Job { cells: vec![probe], reply: oneshot::channel().0 }],
+        )
+        .await?;
         connection.set_response_timeout(self.options.deadline);
         *self.connection.write() = Some(connection.clone());
         Ok(connection)

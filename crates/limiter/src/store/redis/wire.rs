@@ -24,7 +24,7 @@ pub(super) async fn call(
     let cells = jobs.iter().map(|job| job.cells.len()).sum();
     let mut call = COUNTERS.prepare_invoke();
     let mut keys = HashMap::with_capacity(cells);
-    let mut packed = Vec::with_capacity(cells * (5 + 6 * NUMBER));
+    let mut packed = Vec::with_capacity(cells * (5 + 7 * NUMBER));
     for job in jobs {
         for (position, cell) in job.cells.iter().enumerate() {
             let next = keys.len() as u16 + 1;
@@ -60,8 +60,8 @@ pub(super) async fn call(
     Ok(jobs.iter().map(outcome).collect())
 }
 
-/// The step's code, and what the script calls `amount, x, y, a, b, c`.
-fn encode(step: Step) -> (u8, [u64; 6]) {
+/// The step's code, and what the script calls `amount, x, y, a, b, c, z`.
+fn encode(step: Step) -> (u8, [u64; 7]) {
     let (code, change, [a, b, c]) = match step {
         Step::Tally(periods, change) => (
             1,
@@ -74,17 +74,17 @@ fn encode(step: Step) -> (u8, [u64; 6]) {
         Step::Drain(rate, change) => {
             (5, change, [rate.amount, rate.window.millis(), rate.longest_life.millis()])
         }
-        Step::Hold(Hold::Check) => return (7, [0; 6]),
+        Step::Hold(Hold::Check) => return (7, [0; 7]),
         Step::Hold(Hold::Raise { hold_for, keep_for, strikes, mark_in }) => {
-            return (8, [strikes, 0, 0, hold_for.millis(), keep_for.millis(), mark_in.millis()]);
+            return (8, [strikes, 0, 0, hold_for.millis(), keep_for.millis(), mark_in.millis(), 0]);
         }
-        Step::Hold(Hold::Claim { deadline }) => return (9, [0, 0, 0, deadline.millis(), 0, 0]),
-        Step::Clear => return (10, [0; 6]),
+        Step::Hold(Hold::Claim { deadline }) => return (9, [0, 0, 0, deadline.millis(), 0, 0, 0]),
+        Step::Clear => return (10, [0; 7]),
     };
     match change {
-        Change::Charge { cost, ceiling } => (code, [cost, ceiling.whole, ceiling.part, a, b, c]),
-        Change::Refund { amount, charged_at, level_then } => {
-            (code + 1, [amount, charged_at.millis(), level_then, a, b, c])
+        Change::Charge { cost, ceiling } => (code, [cost, ceiling.whole, ceiling.part, a, b, c, 0]),
+        Change::Refund { amount, of } => {
+            (code + 1, [amount, of.at.millis(), of.height, a, b, c, of.cost])
         }
     }
 }
@@ -95,7 +95,7 @@ fn decode(bytes: &[u8]) -> Reading {
         fits: bytes[0] == 1,
         level: Level { whole: field(0), part: field(1) },
         ready_at: Timestamp::from_millis(field(2)),
-        mark: Timestamp::from_millis(field(3)),
+        extra: field(3),
     }
 }
 
