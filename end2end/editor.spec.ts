@@ -64,10 +64,18 @@ test("two people editing at once do not overwrite each other", async ({ page, se
   await server.tenant({ limits: [{ ...perKey, limit: 7 }] });
   await fill(page, { Amount: "200" });
   await press(page, "Save limit");
-  await expect(page.getByRole("alert")).toContainText("changed by someone else");
+  await expect(page.getByRole("alert")).toContainText("someone else has changed this limit, to 7 requests");
   await expect(field(page, "Amount")).toHaveValue("200");
-  await press(page, "Cancel");
-  await expect(rows(page, "Limits")).toContainText(["7 requests per minute"]);
+
+  // Having been told, they may go ahead; and an edit of another limit is no conflict.
+  await server.tenant({
+    limits: [
+      { ...perKey, limit: 7 },
+      { ...perKey, name: "other" },
+    ],
+  });
+  await press(page, "Save limit");
+  await expect(rows(page, "Limits")).toContainText(["200 requests per minute", "other"]);
 });
 
 test("a plan's limit is overridden for a tenant and for a key, and comes back", async ({ page, server }) => {
@@ -78,7 +86,7 @@ test("a plan's limit is overridden for a tenant and for a key, and comes back", 
   await expect(page).toHaveURL("/plans/growth");
   await server.tenant({ plan: "growth" });
   await press(page, "Add limit");
-  await expect(page.getByText("Applies to 1 tenant on this plan")).toBeVisible();
+  await expect(page.getByText("applies to 1 tenant on this plan")).toBeVisible();
   await press(page, "Save limit");
   await expect(page).toHaveURL("/plans/growth");
   const { id, key } = await (await server.call("POST", "/v1/tenants/acme/keys", { name: "Batch" })).json();
@@ -89,6 +97,7 @@ test("a plan's limit is overridden for a tenant and for a key, and comes back", 
   ] as const) {
     await page.goto(path);
     await press(page, "Override per-key");
+    await expect(page.getByText("it overrides the inherited")).toBeVisible();
     await fill(page, { Amount: amount });
     await press(page, "Save limit");
     await expect(rows(page, "Limits")).toContainText([new RegExp(`${amount} request.*Override`)]);

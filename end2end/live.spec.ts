@@ -72,11 +72,12 @@ for (const [colorScheme, width] of [
     await page.setViewportSize({ width, height: 900 });
     await server.call("PUT", "/v1/plans/growth", { limits });
     await server.tenant({
+      name: "Acme ".repeat(24),
       plan: "growth",
       limits: [{ name: "per-ip", per: ["ip"], limit: 9, window: "1m" }],
     });
     const { id, key } = await (
-      await server.call("POST", "/v1/tenants/acme/keys", { name: "Website" })
+      await server.call("POST", "/v1/tenants/acme/keys", { name: "W".repeat(120) })
     ).json();
     await server.checks(4, { key, ip: "203.0.113.7" });
 
@@ -106,6 +107,10 @@ for (const [colorScheme, width] of [
     ];
     for (const path of [...tenant.map((rest) => `/tenants/acme${rest}`), ...others]) {
       await page.goto(path);
+      const scrolling = await page
+        .locator(".scrolls")
+        .evaluateAll((tables) => tables.filter((table) => table.scrollWidth > table.clientWidth).length);
+      expect.soft(scrolling, `tables that do not fit on ${path}`).toBe(0);
       const { violations } = await new AxeBuilder({ page }).analyze();
       expect
         .soft(

@@ -14,7 +14,8 @@ test("an administrator goes from nothing to live 429s, and revokes the key", asy
   await fill(page, { Name: "Production" });
   await press(page, "Issue key");
   const key = await page.locator("#secret").innerText();
-  await press(page, "Done");
+  await page.reload();
+  await expect(rows(page, "API keys"), "a reload issues no second key").toHaveCount(1);
   expect(await page.content()).not.toContain(key);
 
   await page.getByRole("link", { name: "Tokens" }).click();

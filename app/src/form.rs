@@ -43,6 +43,11 @@ impl Values {
         )
     }
 
+    pub fn without(mut self, name: &str) -> Self {
+        self.0.retain(|(field, _)| field != name);
+        self
+    }
+
     pub fn all(&self, name: &str) -> impl Iterator<Item = &str> {
         self.0.iter().filter(move |(field, _)| field == name).map(|(_, value)| value.as_str())
     }
@@ -106,7 +111,7 @@ impl FromStr for Number {
         let groups: Vec<_> = text.split([',', ' ', '_', '\'', '\u{a0}', '\u{202f}']).collect();
         let in_thousands = groups[1..].iter().all(|group| group.len() == 3);
         let number = groups.concat().parse().ok().filter(|_| in_thousands);
-        number.map(Self).ok_or(Malformed("must be a whole number, such as 1000 or 1,000"))
+        number.map(Self).ok_or(Malformed("must be a whole number"))
     }
 }
 

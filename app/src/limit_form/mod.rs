@@ -1,9 +1,12 @@
 //! A limit as the editor's fields, and back. The server reads a submitted form with it, and the
 //! browser reads the form as it is being typed.
 
+mod notes;
 mod summary;
 
-use ebbgate_model::{Algorithm, Invalid, Limit, Malformed, Name, Purpose, Retention, Route};
+use ebbgate_model::{
+    Algorithm, Invalid, Limit, Malformed, Name, Period, Purpose, Retention, Route, Span, Window,
+};
 use serde::{Deserialize, Serialize};
 
 pub use self::summary::LimitSummary;
@@ -15,6 +18,27 @@ pub struct Scope {
     pub purpose: Purpose,
     /// A key's own limit counts that key alone.
     pub one_key: bool,
+}
+
+/// What the editor is working on.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Editing {
+    pub scope: Scope,
+    /// The holder's own limit that is being changed, as it is now.
+    pub own: Option<Limit>,
+    pub inherited: Vec<Limit>,
+}
+
+impl Editing {
+    pub fn overridden_by(&self, limit: &Limit) -> Option<&Limit> {
+        self.inherited.iter().find(|inherited| inherited.name == limit.name)
+    }
+
+    /// Whether saving `limit` would leave counters that are in use behind.
+    pub fn restarts(&self, limit: &Limit) -> bool {
+        let replaced = self.own.as_ref().or_else(|| self.overridden_by(limit));
+        replaced.is_some_and(|replaced| replaced.counter_identity() != limit.counter_identity())
+    }
 }
 
 pub fn to_values(limit: &Limit) -> Values {
@@ -47,7 +71,7 @@ pub fn from_values(values: &Values, scope: Scope) -> Result<Limit, Invalid> {
         per: per.map_err(|error| Invalid::new("per", error))?,
         algorithm,
         limit: values.required_number("limit")?,
-        window: values.required("window")?,
+        window: suited(values.required("window")?, algorithm),
         // The field is hidden for other algorithms, and may still hold something.
         burst: if algorithm.is_bucket() { values.number("burst")? } else { None },
         unit: values.optional("unit")?.unwrap_or(Name::REQUESTS),
@@ -76,8 +100,19 @@ pub fn from_values(values: &Values, scope: Scope) -> Result<Limit, Invalid> {
     Ok(limit)
 }
 
+/// A day or a week, in the spelling that the algorithm takes.
+fn suited(window: Window, algorithm: Algorithm) -> Window {
+    let spellings = [(Period::Day, 1), (Period::Week, 7)]
+        .map(|(period, days)| [Window::Span(Span::days(days)), Window::Calendar(period)]);
+    let both = spellings.into_iter().find(|both| both.contains(&window));
+    both.map_or(window, |both| both[usize::from(algorithm == Algorithm::Calendar)])
+}
+
 /// A pattern, and after it perhaps a weight.
 fn route(line: &str) -> Result<Route, Malformed> {
+    if line.split(',').skip(1).any(|rest| rest.contains('/')) {
+        return Err(Malformed("must be one route: put each on a line of its own"));
+    }
     match line.rsplit_once(char::is_whitespace) {
         Some((pattern, weight)) if pattern.contains('/') && !weight.contains('/') => {
             let Number(weight) = weight
@@ -91,7 +126,7 @@ fn route(line: &str) -> Result<Route, Malformed> {
 
 #[cfg(test)]
 mod tests {
-    use ebbgate_model::{OnStoreFailure, Per, Span};
+    use ebbgate_model::{OnStoreFailure, Per};
 
     use super::*;
 

@@ -1,13 +1,13 @@
 //! The limit editor's read-back: the limit as a sentence, and what follows from it.
 
-use ebbgate_model::{Algorithm, DataClass, Limit, Per, Purpose, words};
+use ebbgate_model::{Invalid, Limit};
 use leptos::{ev, prelude::*};
 use web_sys::{FormData, HtmlFormElement, wasm_bindgen::JsCast};
 
-use super::{Scope, from_values};
+use super::{Editing, from_values, notes};
 use crate::{
     form::Values,
-    widgets::{Glyph, Icon},
+    widgets::{Glyph, Icon, LimitTitle},
 };
 
 const FIELDS: [&str; 13] = [
@@ -26,30 +26,42 @@ const FIELDS: [&str; 13] = [
     "until",
 ];
 
-/// Follows the form with the id `limit-editor`. `counters` is the identity of the counters that
-/// the limit has so far, if it has any.
+/// Follows the form with the id `limit-editor`.
 #[island]
-pub fn LimitSummary(values: Values, scope: Scope, counters: Option<String>) -> impl IntoView {
+pub fn LimitSummary(values: Values, editing: Editing) -> impl IntoView {
+    let awake = RwSignal::new(false);
     let values = RwSignal::new(values);
     Effect::new(move || {
         let read = move || values.set(typed().unwrap_or_default());
         // Something may have been typed before the island woke up.
         read();
+        awake.set(true);
         let listener = window_event_listener(ev::input, move |_| read());
         on_cleanup(move || listener.remove());
     });
-    let summary = move || match values.with(|values| from_values(values, scope)) {
-        Ok(limit) => described(&limit, scope.purpose, counters.as_deref()).into_any(),
-        Err(invalid) => {
-            let fault = format!(
-                "Not a limit yet: {} {}.",
-                invalid.field.replace("limit", "amount"),
-                invalid.reason
-            );
+    let summary = move || match values.with(|values| from_values(values, editing.scope)) {
+        Ok(limit) => described(limit, &editing).into_any(),
+        Err(Invalid { field, reason }) => {
+            let fault = format!("Not a limit yet: {} {}.", label(&field), reason.replace('`', ""));
             view! { <p class="soft">{fault}</p> }.into_any()
         }
     };
-    view! { <div class="summary">{summary}</div> }
+    view! {
+        <div class="summary" class:awake=move || awake.get()>
+            {summary}
+        </div>
+    }
+}
+
+/// What the form calls a field.
+fn label(field: &str) -> &str {
+    match field {
+        "limit" => "amount",
+        "per" => "count per",
+        "burst" => "bucket size",
+        "until" => "end",
+        other => other,
+    }
 }
 
 fn typed() -> Option<Values> {
@@ -61,19 +73,30 @@ fn typed() -> Option<Values> {
     Some(pairs.fold(Values::default(), |values, (name, value)| values.with(name, value)))
 }
 
-fn described(limit: &Limit, purpose: Purpose, counters: Option<&str>) -> impl IntoView + use<> {
-    let identity = limit.counter_identity();
-    let restart = counters.is_some_and(|counters| counters != identity).then(|| {
+fn described(limit: Limit, editing: &Editing) -> impl IntoView + use<> {
+    let purpose = editing.scope.purpose;
+    let restart = editing.restarts(&limit).then(|| {
         view! {
             <li class="near">
                 <Icon glyph=Glyph::Warning />
                 "Saving restarts this limit's counters from zero, because its name, algorithm, unit or what it counts has changed."
                 // Tells the server that this warning has been shown.
-                <input type="hidden" name="warned" value=identity />
+                <input type="hidden" name="warned" value=limit.counter_identity() />
             </li>
         }
     });
-    let notes = notes(limit, purpose).into_iter().map(|(glyph, text)| {
+    let inheritance = match editing.overridden_by(&limit) {
+        Some(inherited) => Some((
+            Glyph::Pencil,
+            format!("By its name, it overrides the inherited {}.", inherited.sentence(purpose)),
+        )),
+        None if editing.inherited.is_empty() => None,
+        None => Some((
+            Glyph::Layers,
+            "It overrides no inherited limit, and applies beside them.".to_owned(),
+        )),
+    };
+    let notes = inheritance.into_iter().chain(notes::of(&limit, purpose)).map(|(glyph, text)| {
         view! {
             <li>
                 <Icon glyph />
@@ -82,53 +105,9 @@ fn described(limit: &Limit, purpose: Purpose, counters: Option<&str>) -> impl In
         }
     });
     view! {
-        <p class="sentence" aria-live="polite">
-            {limit.sentence(purpose)}
-        </p>
+        <div aria-live="polite">
+            <LimitTitle limit purpose />
+        </div>
         <ul class="notes">{restart} {notes.collect_view()}</ul>
     }
-}
-
-fn notes(limit: &Limit, purpose: Purpose) -> Vec<(Glyph, String)> {
-    let life = words::roughly(limit.counter_life().max(limit.penalty.unwrap_or_default()));
-    let kept = match limit.data_class(purpose) {
-        DataClass::Tenant => "Its counters are about no person.".to_owned(),
-        DataClass::Login => format!(
-            "Keeps a pseudonym for {life} after the last attempt, and for 24 h after a lockout."
-        ),
-        DataClass::Ip | DataClass::User => {
-            format!(
-                "Keeps a pseudonym for at most {life} after the last request, and for 24 h with a 429."
-            )
-        }
-    };
-    let mut notes = vec![(Glyph::Hourglass, kept)];
-    let mut note =
-        |applies: bool, glyph, text: &str| notes.extend(applies.then(|| (glyph, text.to_owned())));
-    note(
-        limit.per == [Per::Ip],
-        Glyph::Warning,
-        "Everyone behind one address, such as an office or a mobile carrier's NAT, shares this budget.",
-    );
-    note(
-        purpose == Purpose::Requests && !limit.applies_at_gateways(),
-        Glyph::Info,
-        "Applies to /v1/check only. A gateway knows no user, token cost or lease, so forward-auth skips it.",
-    );
-    note(
-        limit.algorithm == Algorithm::LeakyBucket,
-        Glyph::Info,
-        "A check that offers no max_wait passes only when the bucket is empty.",
-    );
-    note(
-        limit.penalty.is_some() && limit.per.is_empty(),
-        Glyph::Warning,
-        "The whole tenant shares this counter, so one impatient client lengthens everyone's wait.",
-    );
-    note(
-        limit.shadow,
-        Glyph::Eye,
-        "A shadow limit records what it would refuse, and refuses nothing.",
-    );
-    notes
 }

@@ -58,7 +58,7 @@ fn Remaining(used: LimitUse) -> impl IntoView {
 fn Busiest(parts: Vec<(Per, String)>) -> impl IntoView {
     let label = (!parts.is_empty()).then_some("Busiest:");
     let parts = parts.into_iter().map(|(per, value)| match per {
-        Per::Key => view! { <span>{value}</span> }.into_any(),
+        Per::Key => view! { <span class="typed">{value}</span> }.into_any(),
         Per::Route if value.contains('/') => view! { <code>{value}</code> }.into_any(),
         _ => view! { <Pseudonym kind=per.as_str() value /> }.into_any(),
     });
@@ -111,7 +111,7 @@ pub fn BudgetTable(limits: Vec<LimitUse>) -> impl IntoView {
     });
     let rows = rows.collect_view();
     view! {
-        <Table label="Budgets" columns=vec!["Limit", "Comes from", "Remaining", "State", ">Resets"]>
+        <Table label="Budgets" columns=vec!["Limit", "Comes from", "Budget", "State", ">Resets"]>
             {rows}
         </Table>
     }

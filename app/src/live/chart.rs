@@ -26,7 +26,7 @@ pub fn Stat(label: &'static str, figure: String, #[prop(into)] note: String) -> 
 #[component]
 pub fn TotalStats(totals: Totals) -> impl IntoView {
     let checks = totals.allowed + totals.refused;
-    let share = match (totals.refused * 1000).checked_div(checks) {
+    let share = match (totals.refused * 1000 + checks / 2).checked_div(checks) {
         Some(0) if totals.refused > 0 => format!("Under 0.1% of {}", words::count(checks, "check")),
         Some(share) => {
             format!("{}.{}% of {}", share / 10, share % 10, words::count(checks, "check"))

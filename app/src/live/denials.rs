@@ -91,7 +91,7 @@ fn row(item: NamedDenial, now: Timestamp, all_tenants: bool) -> AnyView {
         }
         .into_any()
     } else {
-        key.map_or_else(|| "–".to_owned(), |key| key.to_string()).into_any()
+        view! { <span class="typed">{key.as_deref().unwrap_or("–").to_owned()}</span> }.into_any()
     };
     let shadow =
         denial.shadow.then(|| view! { <Badge tone=Tone::Plain glyph=Glyph::Eye text="Shadow" /> });

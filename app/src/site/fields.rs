@@ -77,10 +77,13 @@ pub fn PostForm(
             Some(_) => "Nothing was changed. The marked field says why.".to_owned(),
             None => as_sentence(reason),
         };
+        let reopen = (filled.status == StatusCode::CONFLICT && filled.values.has("revision"))
+            .then(|| view! { <a href="">"Open it as it is now"</a> });
         view! {
             <p class="notice exhausted" role="alert">
                 <Icon glyph=Glyph::Stop />
                 {text}
+                {reopen}
             </p>
         }
     });

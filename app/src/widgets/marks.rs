@@ -94,7 +94,7 @@ pub fn LimitTitle(limit: Limit, purpose: Purpose) -> impl IntoView {
         }
     });
     view! {
-        <div class="strong">{limit.sentence(purpose)}</div>
+        <div class="sentence">{limit.sentence(purpose)}</div>
         <div class="faint small">
             <code>{limit.name.to_string()}</code>
             {format!(" · {}", points.join(", "))}

@@ -1,5 +1,6 @@
 use ebbgate_model::{AuditEntry, Page};
 use leptos::prelude::*;
+use serde_json::Value;
 
 use crate::{
     site::{
@@ -32,7 +33,19 @@ pub async fn show(viewer: Viewer, asked: Asked) -> Reply {
     })
 }
 
-fn row(entry: AuditEntry) -> AnyView {
+/// Of an edit, only the fields that it changed.
+fn drop_unchanged(entry: &mut AuditEntry) {
+    if let (Some(Value::Object(before)), Some(Value::Object(after))) =
+        (&mut entry.before, &mut entry.after)
+    {
+        before.retain(|field, value| {
+            after.get(field) != Some(value) || after.remove(field).is_none()
+        });
+    }
+}
+
+fn row(mut entry: AuditEntry) -> AnyView {
+    drop_unchanged(&mut entry);
     let states = [("Before", entry.before), ("After", entry.after)].into_iter().filter_map(
         |(name, state)| {
             let text = serde_json::to_string_pretty(&state?).ok()?;

@@ -1,8 +1,29 @@
 //! A key or token, the one time that it is shown.
 
 use leptos::prelude::*;
+use tower_sessions::Session;
 
-use crate::widgets::{Card, CopyButton};
+use crate::{
+    form::Values,
+    site::{Failure, Viewer},
+    widgets::{Card, CopyButton},
+};
+
+/// The reply to such a form cannot be a redirect, so reloading it sends the form again. A field
+/// tells that from a new form, and the session remembers the last one that was used.
+pub const ONCE: &str = "once";
+
+pub fn fresh_form(viewer: &Viewer) -> Values {
+    Values::default().with(ONCE, viewer.service.now().millis())
+}
+
+pub async fn is_resent(session: &Session, values: &Values) -> Result<bool, Failure> {
+    Ok(session.get::<String>(ONCE).await?.is_some_and(|used| used == values.text(ONCE)))
+}
+
+pub async fn mark_used(session: &Session, values: &Values) -> Result<(), Failure> {
+    Ok(session.insert(ONCE, values.text(ONCE)).await?)
+}
 
 /// `example` is a command that uses it.
 #[component]

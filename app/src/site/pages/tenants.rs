@@ -59,9 +59,9 @@ pub async fn create(viewer: Viewer, Posted(values): Posted) -> Reply {
         let name: Label = values.required("name")?;
         let slug = match values.optional("slug")? {
             Some(slug) => slug,
-            None => {
-                slug_from(&name).ok_or_else(|| Invalid::new("slug", "is required for this name"))?
-            }
+            None => slug_from(&name).ok_or_else(|| {
+                Invalid::new("slug", "cannot be made from this name, so type one")
+            })?,
         };
         let settings = TenantSettings {
             plan: values.optional("plan")?,

@@ -2,28 +2,37 @@
 
 use ebbgate_model::{NewToken, Page, Role, Token, TokenId};
 use leptos::prelude::*;
+use tower_sessions::Session;
 
 use super::{
     confirm::Confirmation,
-    secret::{ShownOnce, check_command},
+    secret::{self, ShownOnce, check_command},
 };
 use crate::{
-    form::Values,
     site::{
         Viewer,
         extract::{Asked, At, Posted},
         failure::{Reply, go_to},
-        fields::{Choice, Choices, Filled, Input, PostForm, Submit},
+        fields::{Choice, Choices, Filled, Hidden, Input, PostForm, Submit},
         frame::{Heading, NextPage, Section},
     },
     widgets::{Badge, Card, Empty, Glyph, Table, Time, Tone},
 };
 
 pub async fn list(viewer: Viewer, asked: Asked) -> Reply {
-    page(&viewer, &asked, Filled::new(Values::default().with("role", Role::Gateway))).await
+    page(&viewer, &asked, Filled::new(secret::fresh_form(&viewer).with("role", Role::Gateway)))
+        .await
 }
 
-pub async fn create(viewer: Viewer, asked: Asked, Posted(values): Posted) -> Reply {
+pub async fn create(
+    viewer: Viewer,
+    session: Session,
+    asked: Asked,
+    Posted(values): Posted,
+) -> Reply {
+    if secret::is_resent(&session, &values).await? {
+        return go_to("/tokens");
+    }
     let create = async {
         let new = NewToken { name: values.required("name")?, role: values.required("role")? };
         Ok::<_, ebbgate_service::Error>((
@@ -35,6 +44,7 @@ pub async fn create(viewer: Viewer, asked: Asked, Posted(values): Posted) -> Rep
         Ok(created) => created,
         Err(error) => return page(&viewer, &asked, Filled::refused(values, error)).await,
     };
+    secret::mark_used(&session, &values).await?;
     let url = &viewer.options.public_url;
     let example = match role {
         Role::Gateway => check_command(url, &secret, "'\"$KEY\"'"),
@@ -92,6 +102,7 @@ async fn page(viewer: &Viewer, asked: &Asked, filled: Filled) -> Reply {
             <Card title="New token">
                 <div class="padded">
                     <PostForm filled>
+                        <Hidden name=secret::ONCE />
                         <Input name="name" label="Name" required=true hint="What will use it." />
                         <Choices name="role" label="Role">
                             <Choice

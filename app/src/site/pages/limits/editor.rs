@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use super::{Held, Holder, presets};
 use crate::{
-    limit_form::{LimitSummary, Scope},
+    limit_form::{Editing, LimitSummary, Scope},
     site::{
         Failure, Viewer,
         extract::Asked,
@@ -17,71 +17,49 @@ use crate::{
 };
 
 pub struct Editor {
-    holder: Holder,
-    holder_name: String,
-    reach: String,
-    title: String,
-    /// The limit that is being edited or overridden, as it is now.
-    current: Option<Limit>,
+    pub holder: Holder,
+    pub held: Held,
+    pub editing: Editing,
+    /// The name of the limit that was opened, own or inherited.
+    pub opened: Option<String>,
 }
 
 impl Editor {
-    pub async fn new(
-        viewer: &Viewer,
-        holder: Holder,
-        held: &Held,
-        asked: &Asked,
-    ) -> Result<Self, Failure> {
-        let (title, current) = match asked.get("edit") {
-            None => ("Add a limit".to_owned(), None),
-            Some(name) => {
-                let named = |limit: &Limit| *limit.name == name;
-                match held.limits.iter().find(|limit| named(limit)) {
-                    Some(own) => (format!("Edit {name}"), Some(own.clone())),
-                    // Someone else may also have removed it, which saving will then report.
-                    None => (
-                        format!("Override {name}"),
-                        holder.inherited(viewer).await?.into_iter().find(named),
-                    ),
-                }
-            }
-        };
-        Ok(Self {
-            holder,
-            holder_name: held.name.clone(),
-            reach: held.reach.clone(),
-            title,
-            current,
-        })
+    pub async fn load(viewer: &Viewer, holder: Holder, asked: &Asked) -> Result<Self, Failure> {
+        let (held, opened) = (holder.load(viewer).await?, asked.get("edit"));
+        let own = held.limits.iter().find(|limit| Some(&*limit.name) == opened.as_deref()).cloned();
+        let editing =
+            Editing { scope: holder.scope(), own, inherited: holder.inherited(viewer).await? };
+        Ok(Self { holder, held, editing, opened })
     }
 
-    pub fn scope(&self) -> Scope {
-        self.holder.scope()
+    /// The inherited limit with the name that was opened.
+    pub fn inherited(&self) -> Option<&Limit> {
+        self.editing.inherited.iter().find(|limit| Some(&*limit.name) == self.opened.as_deref())
     }
 
-    pub fn starting_point(&self) -> Option<&Limit> {
-        self.current.as_ref()
-    }
-
-    /// The identity of the counters that are in use so far.
-    pub fn counters(&self) -> Option<String> {
-        self.current.as_ref().map(Limit::counter_identity)
+    /// The opened limit as it is now. A form carries this, to notice another person's edit.
+    pub fn state(&self) -> String {
+        serde_json::to_string(&self.editing.own).unwrap_or_default()
     }
 
     pub fn show(&self, viewer: &Viewer, filled: Filled) -> Reply {
-        let (scope, counters, back) = (self.scope(), self.counters(), self.holder.page());
-        let (title, trail) = (self.title.clone(), vec![(self.holder_name.clone(), back.clone())]);
-        let reach = format!(
-            "Applies to {} from the next check on. A new amount or window keeps what was used.",
-            self.reach
-        );
-        let (values, is_new) = ((*filled.values).clone(), self.current.is_none());
+        let (editing, back) = (self.editing.clone(), self.holder.page());
+        let (scope, trail) = (editing.scope, vec![(self.held.name.clone(), back.clone())]);
+        let title = match (&editing.own, self.inherited(), scope.purpose) {
+            (Some(own), ..) => format!("Edit {}", own.name),
+            (None, Some(inherited), _) => format!("Override {}", inherited.name),
+            (None, None, Purpose::Requests) => "Add a limit".to_owned(),
+            (None, None, Purpose::Logins) => "Add a login limit".to_owned(),
+        };
+        let reach = format!("From the next check on, it applies to {}.", self.held.reach);
+        let (values, is_new) = ((*filled.values).clone(), self.opened.is_none());
         viewer.page(self.holder.section(), &title).status(filled.status).show(move || {
             view! {
                 <Heading title trail />
                 {is_new.then(|| view! { <Presets scope /> })}
                 <PostForm filled id="limit-editor">
-                    <Hidden name="revision" />
+                    <Hidden name="opened" />
                     <div class="editor">
                         <div class="stack">
                             <Amount scope />
@@ -89,8 +67,8 @@ impl Editor {
                             <Options purpose=scope.purpose />
                         </div>
                         <div class="card padded stack read-back">
-                            <LimitSummary values scope counters />
-                            <p class="faint small">{reach}</p>
+                            <LimitSummary values editing />
+                            <p class="strong">{reach}</p>
                             <Buttons back />
                         </div>
                     </div>
@@ -127,9 +105,16 @@ fn Amount(scope: Scope) -> impl IntoView {
         true => "Each gets a budget of its own. With none, the whole tenant shares one.",
         false => "With both, each pair of account and address gets a budget of its own.",
     };
-    let windows = ["1s", "1m", "1h", "1d", "day", "week", "month"].map(str::to_owned).to_vec();
+    let (windows, window_hint): (&[_], _) = match requests {
+        true => (
+            &["1s", "1m", "1h", "day", "week", "month"],
+            "Such as 10s, 1m or 7d. For a calendar quota: day, week or month.",
+        ),
+        false => (&["15m", "1h", "1d"], "Such as 15m or 1h, and at most 1d."),
+    };
+    let windows = windows.iter().map(ToString::to_string).collect();
     view! {
-        <Card title="How much">
+        <Card title="How much" note="A new amount or window keeps what was used">
             <div class="padded stack">
                 <div class="row">
                     <Input name="limit" label="Amount" required=true />
@@ -148,7 +133,7 @@ fn Amount(scope: Scope) -> impl IntoView {
                         label="Window"
                         required=true
                         suggestions=windows
-                        hint="Such as 10s, 1m or 7d. For a calendar quota: day, week or month."
+                        hint=window_hint
                     />
                 </div>
                 <Choices name="per" label="Count per" hint>

@@ -92,7 +92,10 @@ impl Holder {
         Ok(match self {
             Self::Plan(name) => {
                 let plan = service.plan(actor, name).await?;
-                let reach = format!("{} on this plan", words::count(plan.tenants, "tenant"));
+                let reach = format!(
+                    "{} on this plan, except where it is overridden",
+                    words::count(plan.tenants, "tenant")
+                );
                 Held {
                     limits: plan.settings.limits,
                     revision: plan.revision,

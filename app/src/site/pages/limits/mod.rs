@@ -7,13 +7,14 @@ mod presets;
 
 use axum::{Router, http::StatusCode, routing::get};
 use ebbgate_model::{Invalid, Limit};
+use ebbgate_service::Expect;
 
 use self::{editor::Editor, holder::Held};
 pub use self::{holder::Holder, list::LimitList};
 use super::confirm::Confirmation;
 use crate::{
     form::Values,
-    limit_form,
+    limit_form::{self, Editing},
     site::{
         Dashboard, Failure, Viewer,
         extract::{Asked, Posted},
@@ -32,35 +33,51 @@ pub fn routes() -> Router<Dashboard> {
 }
 
 async fn open(viewer: Viewer, holder: Holder, asked: Asked) -> Reply {
-    let held = holder.load(&viewer).await?;
-    let editor = Editor::new(&viewer, holder, &held, &asked).await?;
-    let preset = presets::named(editor.scope(), &asked.get("preset").unwrap_or_default());
-    let values = limit_form::to_values(editor.starting_point().unwrap_or(&preset));
-    editor.show(&viewer, Filled::new(values.with("revision", held.revision)))
+    let editor = Editor::load(&viewer, holder, &asked).await?;
+    let Editing { scope, own, inherited } = &editor.editing;
+    let preset = presets::choose(
+        *scope,
+        asked.get("preset").as_deref(),
+        editor.held.limits.iter().chain(inherited),
+    );
+    let values = limit_form::to_values(own.as_ref().or(editor.inherited()).unwrap_or(&preset));
+    editor.show(&viewer, Filled::new(values.with("opened", editor.state())))
 }
 
 async fn save(viewer: Viewer, holder: Holder, asked: Asked, Posted(values): Posted) -> Reply {
-    let held = holder.load(&viewer).await?;
-    let editor = Editor::new(&viewer, holder.clone(), &held, &asked).await?;
-    let limit = match limit_form::from_values(&values, editor.scope()) {
+    let editor = Editor::load(&viewer, holder, &asked).await?;
+    let Editor { holder, held, editing, opened } = &editor;
+    let limit = match limit_form::from_values(&values, editing.scope) {
         Ok(limit) => limit,
         Err(invalid) => return editor.show(&viewer, Filled::refused(values, invalid)),
     };
     if values.has("preview") {
         return editor.show(&viewer, Filled::new(values));
     }
+    let ask_again = |values, reason: &str| {
+        let reason = format!("not saved yet: {reason}. Save again to go ahead");
+        editor.show(&viewer, Filled::turned_away(values, StatusCode::CONFLICT, &reason))
+    };
+    if values.text("opened") != editor.state() {
+        let reason = match &editing.own {
+            Some(own) => format!(
+                "someone else has changed this limit, to {}",
+                own.sentence(editing.scope.purpose)
+            ),
+            None => "someone else has removed this limit".to_owned(),
+        };
+        return ask_again(values.without("opened").with("opened", editor.state()), &reason);
+    }
     // Without the island, nothing has shown the warning yet.
-    let identity = limit.counter_identity();
-    if editor.counters().is_some_and(|counters| counters != identity)
-        && values.text("warned") != identity
-    {
-        let reason =
-            "not saved yet: this change restarts the limit's counters. Save again to go ahead";
-        return editor.show(&viewer, Filled::turned_away(values, StatusCode::CONFLICT, reason));
+    if editing.restarts(&limit) && values.text("warned") != limit.counter_identity() {
+        return ask_again(values, "this change restarts the limit's counters");
     }
     let save = async {
-        let limits = with_limit(held.limits, asked.get("edit").as_deref(), limit)?;
-        holder.save(&viewer, limits, opened_at(&values)?).await
+        if !limit.applies_at(viewer.service.now()) {
+            return Err(Invalid::new("until", "must be in the future").into());
+        }
+        let limits = with_limit(held.limits.clone(), opened.as_deref(), limit)?;
+        holder.save(&viewer, limits, Expect::Revision(held.revision)).await
     };
     match save.await {
         Ok(()) => go_to(&holder.page()),
@@ -90,32 +107,27 @@ fn with_limit(
 }
 
 async fn confirm_remove(viewer: Viewer, holder: Holder, asked: Asked) -> Reply {
-    let held = holder.load(&viewer).await?;
-    let filled = Filled::new(Values::default().with("revision", held.revision));
-    removal(&viewer, &holder, &held, &asked).await?.ask(&viewer, filled)
+    let editor = Editor::load(&viewer, holder, &asked).await?;
+    removal(&editor)?
+        .ask(&viewer, Filled::new(Values::default().with("revision", editor.held.revision)))
 }
 
 async fn remove(viewer: Viewer, holder: Holder, asked: Asked, Posted(values): Posted) -> Reply {
-    let held = holder.load(&viewer).await?;
-    let confirmation = removal(&viewer, &holder, &held, &asked).await?;
-    let limits =
-        held.limits.into_iter().filter(|limit| *limit.name != *asked.0.text("edit")).collect();
-    match holder.save(&viewer, limits, opened_at(&values)?).await {
+    let editor = Editor::load(&viewer, holder, &asked).await?;
+    let confirmation = removal(&editor)?;
+    let Editor { holder, mut held, editing, .. } = editor;
+    held.limits.retain(|limit| Some(limit) != editing.own.as_ref());
+    match holder.save(&viewer, held.limits, opened_at(&values)?).await {
         Ok(()) => go_to(&holder.page()),
         Err(error) => confirmation.ask(&viewer, Filled::refused(values, error)),
     }
 }
 
-async fn removal(
-    viewer: &Viewer,
-    holder: &Holder,
-    held: &Held,
-    asked: &Asked,
-) -> Result<Confirmation, Failure> {
-    let named = |limit: &&Limit| *limit.name == *asked.0.text("edit");
-    let limit = held.limits.iter().find(named).ok_or_else(Failure::not_found)?;
-    let purpose = holder.scope().purpose;
-    let afterwards = match holder.inherited(viewer).await?.iter().find(named) {
+fn removal(editor: &Editor) -> Result<Confirmation, Failure> {
+    let Editor { holder, held, editing, .. } = editor;
+    let (limit, purpose) =
+        (editing.own.as_ref().ok_or_else(Failure::not_found)?, editing.scope.purpose);
+    let afterwards = match editor.inherited() {
         Some(inherited) => format!(" In its place: {}.", inherited.sentence(purpose)),
         None if matches!(holder, Holder::Logins(_)) && held.limits.len() == 1 => {
             " The default login limits apply again.".to_owned()

@@ -53,9 +53,16 @@ pub fn all(scope: Scope) -> Vec<(&'static str, Limit)> {
     ]
 }
 
-/// The first, unless `name` is that of another.
-pub fn named(scope: Scope, name: &str) -> Limit {
+/// The one that was asked for, or else the first whose name is still free.
+pub fn choose<'a>(
+    scope: Scope,
+    asked: Option<&str>,
+    taken: impl Iterator<Item = &'a Limit> + Clone,
+) -> Limit {
     let mut presets = all(scope);
-    let index = presets.iter().position(|(_, limit)| *limit.name == *name).unwrap_or(0);
-    presets.swap_remove(index).1
+    let index = presets.iter().position(|(_, preset)| match asked {
+        Some(name) => *preset.name == *name,
+        None => taken.clone().all(|limit| limit.name != preset.name),
+    });
+    presets.swap_remove(index.unwrap_or(0)).1
 }

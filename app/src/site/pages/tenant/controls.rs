@@ -45,13 +45,19 @@ async fn act(visit: &Visit, values: &Values) -> ebbgate_service::Result<String> 
         .count();
     match values.text("action") {
         "block" | "unblock" if subjects != 1 => {
-            Err(Invalid::new("ip", "or user id or login account is needed, and only one of them")
-                .into())
+            Err(Invalid::new("Who", "takes exactly one of the three to block or unblock").into())
         }
         "block" => {
             let duration = values.required("for")?;
-            service.block(actor, slug, BlockRequest { ip, user, account, duration }).await?;
-            Ok(format!("Blocked for {}.", words::exactly(duration)))
+            let (now, request) = (service.now(), BlockRequest { ip, user, account, duration });
+            let left = now.until(service.block(actor, slug, request).await?.until);
+            Ok(match left.whole_seconds() > duration.whole_seconds() + 60 {
+                true => format!(
+                    "An earlier block lasts longer: {}. Unblock first to shorten it.",
+                    words::roughly(left)
+                ),
+                false => format!("Blocked for {}.", words::exactly(duration)),
+            })
         }
         "unblock" => {
             service.unblock(actor, slug, SubjectRequest { ip, user, account }).await?;

@@ -1,6 +1,6 @@
 //! One key: its name, its own limits, and revoking it.
 
-use ebbgate_model::{Key, KeyChange, KeyId, Name};
+use ebbgate_model::{Key, KeyChange, KeyId, KeyStatus, Name};
 use leptos::prelude::*;
 
 use super::{Tab, Visit};
@@ -17,7 +17,7 @@ use crate::{
             limits::{Holder, LimitList},
         },
     },
-    widgets::Card,
+    widgets::{Card, Empty},
 };
 
 type AtKey = At<(Name, KeyId)>;
@@ -72,6 +72,16 @@ async fn load(visit: &Visit, id: KeyId) -> Result<Key, Failure> {
 }
 
 async fn page(visit: &Visit, key: Key, filled: Filled) -> Reply {
+    if key.status != KeyStatus::Active {
+        let text = format!("This key is {}, and every request with it gets 401.", key.status);
+        return visit.show(Tab::KEYS, filled.status, move || {
+            view! {
+                <Card title=key.name.to_string()>
+                    <Empty>{text}</Empty>
+                </Card>
+            }
+        });
+    }
     let holder = Holder::Key(visit.tenant.slug.clone(), key.id);
     let (inherited, cancel) = (holder.inherited(&visit.viewer).await?, visit.path("/keys"));
     visit.show(Tab::KEYS, filled.status, move || {

@@ -3,15 +3,16 @@
 use axum::http::StatusCode;
 use ebbgate_model::{Key, KeyStatus, NewKey, Page, words};
 use leptos::prelude::*;
+use tower_sessions::Session;
 
 use super::{Tab, Visit};
 use crate::{
     site::{
         extract::{Asked, Posted},
-        failure::Reply,
-        fields::{Filled, Input, PostForm, Submit},
+        failure::{Reply, go_to},
+        fields::{Filled, Hidden, Input, PostForm, Submit},
         frame::NextPage,
-        pages::secret::{ShownOnce, check_command},
+        pages::secret::{self, ShownOnce, check_command},
     },
     widgets::{Badge, Card, Empty, Glyph, Table, Time, Tone},
 };
@@ -53,10 +54,13 @@ pub async fn list(visit: Visit, asked: Asked) -> Reply {
 }
 
 pub async fn new(visit: Visit) -> Reply {
-    new_page(&visit, Filled::default())
+    new_page(&visit, Filled::new(secret::fresh_form(&visit.viewer)))
 }
 
-pub async fn create(visit: Visit, Posted(values): Posted) -> Reply {
+pub async fn create(visit: Visit, session: Session, Posted(values): Posted) -> Reply {
+    if secret::is_resent(&session, &values).await? {
+        return go_to(&visit.path("/keys"));
+    }
     let viewer = &visit.viewer;
     let create = async {
         let new = NewKey {
@@ -69,6 +73,7 @@ pub async fn create(visit: Visit, Posted(values): Posted) -> Reply {
     };
     match create.await {
         Ok(issued) => {
+            secret::mark_used(&session, &values).await?;
             let (example, done) = (
                 check_command(&viewer.options.public_url, "$TOKEN", &issued.key),
                 visit.path("/keys"),
@@ -86,6 +91,7 @@ fn new_page(visit: &Visit, filled: Filled) -> Reply {
             <Card title="New API key">
                 <div class="padded">
                     <PostForm filled>
+                        <Hidden name=secret::ONCE />
                         <Input
                             name="name"
                             label="Name"

@@ -131,7 +131,7 @@ async fn page(visit: &Visit, filled: Filled) -> Reply {
                         <Input
                             name="ipv6_prefix"
                             label="IPv6 prefix"
-                            hint="Addresses that share this many bits count as one. Changing it restarts their counters."
+                            hint="Addresses that share this many bits count as one. Changing it restarts their counters and lifts their blocks."
                         />
                     </div>
                 </Card>
@@ -143,7 +143,7 @@ async fn page(visit: &Visit, filled: Filled) -> Reply {
                         <TextArea
                             name="exempt.networks"
                             label="Exempt networks"
-                            hint="Your own, one to a line, such as 10.0.0.0/8. They are stored as typed."
+                            hint="Your own, one to a line, such as 10.0.0.0/8. They are stored in the clear."
                         />
                         <TextArea
                             name="exempt.routes"
