@@ -14,6 +14,11 @@ stop_servers() {
   rm -rf "$scratch"
 }
 
+make_scratch() {
+  scratch=$(mktemp -d)
+  trap stop_servers EXIT
+}
+
 # Usage: launch NAME READY_TEXT COMMAND...
 launch() {
   local log=$scratch/$1.log
@@ -57,8 +62,7 @@ start_servers() {
   provide valkey-server valkey-server valkey-server
   provide_postgres
   say "Starting Redis, Valkey and PostgreSQL"
-  scratch=$(mktemp -d)
-  trap stop_servers EXIT
+  make_scratch
   start_store redis-server EBBGATE_TEST_REDIS
   start_store valkey-server EBBGATE_TEST_VALKEY
   start_postgres
