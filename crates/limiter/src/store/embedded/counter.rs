@@ -1,4 +1,4 @@
-//! One counter of any kind. `counters.lua` does the same for Redis, and must give the same answers.
+//! One counter of any kind. `redis/lua` does the same for Redis, and must give the same answers.
 
 use ebbgate_model::Timestamp;
 use serde::{Deserialize, Serialize};

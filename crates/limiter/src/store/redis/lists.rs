@@ -7,9 +7,10 @@ use redis::{FromRedisValue, Script, ScriptInvocation};
 use super::RedisStore;
 use crate::store::{EntryName, Position, Ranked, Ranking, StoreError};
 
-static RANK: LazyLock<Script> =
-    LazyLock::new(|| Script::new(concat!(include_str!("clock.lua"), include_str!("rank.lua"))));
-static TOP: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("top.lua")));
+static RANK: LazyLock<Script> = LazyLock::new(|| {
+    Script::new(concat!(include_str!("lua/clock.lua"), include_str!("lua/rank.lua")))
+});
+static TOP: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("lua/top.lua")));
 
 /// Keeps a call short, and its arguments well within what Lua can unpack.
 const ENTRIES_PER_CALL: usize = 500;

@@ -1,4 +1,5 @@
-//! Packs operations for `counters.lua`, and unpacks its reply. Numbers take six bytes, little-endian.
+//! Packs operations for `lua/counters.lua`, and unpacks its reply.
+//! Numbers travel as little-endian doubles, which is what Lua holds them as.
 
 use std::sync::LazyLock;
 
@@ -9,10 +10,20 @@ use redis::{ErrorKind, RedisResult, Script, aio::MultiplexedConnection};
 use super::{Job, RedisOptions};
 use crate::store::{Change, Hold, Level, Mode, Outcome, Reading, Step};
 
-static COUNTERS: LazyLock<Script> =
-    LazyLock::new(|| Script::new(concat!(include_str!("clock.lua"), include_str!("counters.lua"))));
+/// Redis has no `require`, so each kind's file becomes the body of a function.
+static COUNTERS: LazyLock<Script> = LazyLock::new(|| {
+    let kinds = [
+        include_str!("lua/tally.lua"),
+        include_str!("lua/ledger.lua"),
+        include_str!("lua/drain.lua"),
+        include_str!("lua/hold.lua"),
+    ];
+    let kinds = kinds.map(|file| format!("function()\n{file}end")).join(",\n");
+    let (clock, main) = (include_str!("lua/clock.lua"), include_str!("lua/counters.lua"));
+    Script::new(&format!("{clock}local kinds = {{\n{kinds}\n}}\n{main}"))
+});
 
-const NUMBER: usize = 6;
+const NUMBER: usize = size_of::<f64>();
 const READING: usize = 1 + 4 * NUMBER;
 
 /// The client sends the script again only after NOSCRIPT, when Redis has not run it.
@@ -21,76 +32,84 @@ pub(super) async fn call(
     options: &RedisOptions,
     jobs: &[Job],
 ) -> RedisResult<Vec<Outcome>> {
-    let cells = jobs.iter().map(|job| job.cells.len()).sum();
+    let count = jobs.iter().map(|job| job.cells.len()).sum();
     let mut call = COUNTERS.prepare_invoke();
-    let mut keys = HashMap::with_capacity(cells);
-    let mut packed = Vec::with_capacity(cells * (5 + 7 * NUMBER));
+    // Keys and steps are sent once each, and cells refer to them by number, from 1.
+    let (mut keys, mut steps) = (HashMap::with_capacity(count), HashMap::new());
+    let (mut packed_steps, mut cells) = (Vec::new(), Vec::with_capacity(count * 5));
     for job in jobs {
         for (position, cell) in job.cells.iter().enumerate() {
-            let next = keys.len() as u16 + 1;
-            let key = *keys.entry(&*cell.name).or_insert_with(|| {
+            let (next_key, next_step) = (keys.len() as u16 + 1, steps.len() as u16 + 1);
+            let key = keys.entry(&*cell.name).or_insert_with(|| {
                 call.key(options.key(&cell.name).as_slice());
-                next
+                next_key
             });
-            let mode = match cell.mode {
-                Mode::Enforce => 0,
-                Mode::Shadow => 1,
-                Mode::Peek => 2,
-            };
-            let (code, numbers) = encode(cell.step);
-            packed.extend(key.to_le_bytes());
-            packed.extend([code, mode, (position + 1 == job.cells.len()).into()]);
-            for number in numbers {
-                packed.extend_from_slice(&number.to_le_bytes()[..NUMBER]);
-            }
+            let step =
+                steps.entry(encode(cell.step, cell.mode)).or_insert_with_key(|(codes, numbers)| {
+                    packed_steps.extend(codes);
+                    packed_steps
+                        .extend(numbers.iter().flat_map(|number| (*number as f64).to_le_bytes()));
+                    next_step
+                });
+            cells.extend([key.to_le_bytes(), step.to_le_bytes()].as_flattened());
+            cells.push(u8::from(position + 1 == job.cells.len()));
         }
     }
-    let reply: Vec<u8> = call.arg(options.time()).arg(packed).invoke_async(connection).await?;
-    if reply.len() != NUMBER + cells * READING {
+    let reply: Vec<u8> =
+        call.arg(options.time()).arg(packed_steps).arg(cells).invoke_async(connection).await?;
+    if reply.len() != NUMBER + count * READING {
         return Err(
             (ErrorKind::UnexpectedReturnType, "the script's reply has the wrong length").into()
         );
     }
 
     let (now, readings) = reply.split_at(NUMBER);
-    let now = Timestamp::from_millis(number(now));
+    let now = Timestamp::from_millis(number(now, 0));
     let mut readings = readings.chunks_exact(READING).map(decode);
     let outcome =
         |job: &Job| Outcome { now, readings: readings.by_ref().take(job.cells.len()).collect() };
     Ok(jobs.iter().map(outcome).collect())
 }
 
-/// The step's code, and what the script calls `amount, x, y, a, b, c, z`.
-fn encode(step: Step) -> (u8, [u64; 7]) {
-    let (code, change, [a, b, c]) = match step {
-        Step::Tally(periods, change) => (
+/// What the script calls `kind, action, mode` and `amount, x, y, z, a, b, c`.
+fn encode(step: Step, mode: Mode) -> ([u8; 3], [u64; 7]) {
+    let counted = |kind, change, [a, b, c]: [u64; 3]| match change {
+        Change::Charge { cost, ceiling } => {
+            (kind, 0, [cost, ceiling.whole, ceiling.part, 0, a, b, c])
+        }
+        Change::Refund { amount, of } => {
+            (kind, 1, [amount, of.at.millis(), of.height, of.cost, a, b, c])
+        }
+    };
+    let (kind, action, numbers) = match step {
+        Step::Clear => (0, 0, [0; 7]),
+        Step::Tally(periods, change) => counted(
             1,
             change,
             [periods.start.millis(), periods.end.millis(), periods.next_length.millis()],
         ),
         Step::Ledger(slots, change) => {
-            (3, change, [slots.window.millis(), slots.lasts.millis(), slots.width()])
+            counted(2, change, [slots.window.millis(), slots.lasts.millis(), slots.width()])
         }
         Step::Drain(rate, change) => {
-            (5, change, [rate.amount, rate.window.millis(), rate.longest_life.millis()])
+            counted(3, change, [rate.amount, rate.window.millis(), rate.longest_life.millis()])
         }
-        Step::Hold(Hold::Check) => return (7, [0; 7]),
+        Step::Hold(Hold::Check) => (4, 0, [0; 7]),
         Step::Hold(Hold::Raise { hold_for, keep_for, strikes, mark_in }) => {
-            return (8, [strikes, 0, 0, hold_for.millis(), keep_for.millis(), mark_in.millis(), 0]);
+            (4, 1, [strikes, 0, 0, 0, hold_for.millis(), keep_for.millis(), mark_in.millis()])
         }
-        Step::Hold(Hold::Claim { deadline }) => return (9, [0, 0, 0, deadline.millis(), 0, 0, 0]),
-        Step::Clear => return (10, [0; 7]),
+        Step::Hold(Hold::Claim { deadline }) => (4, 2, [0, 0, 0, 0, deadline.millis(), 0, 0]),
     };
-    match change {
-        Change::Charge { cost, ceiling } => (code, [cost, ceiling.whole, ceiling.part, a, b, c, 0]),
-        Change::Refund { amount, of } => {
-            (code + 1, [amount, of.at.millis(), of.height, a, b, c, of.cost])
-        }
-    }
+    let mode = match mode {
+        Mode::Enforce => 0,
+        Mode::Shadow => 1,
+        Mode::Peek => 2,
+    };
+    ([kind, action, mode], numbers)
 }
 
 fn decode(bytes: &[u8]) -> Reading {
-    let field = |index: usize| number(&bytes[1 + index * NUMBER..]);
+    let field = |index| number(&bytes[1..], index);
     Reading {
         fits: bytes[0] == 1,
         level: Level { whole: field(0), part: field(1) },
@@ -99,8 +118,6 @@ fn decode(bytes: &[u8]) -> Reading {
     }
 }
 
-fn number(bytes: &[u8]) -> u64 {
-    let mut wide = [0; 8];
-    wide[..NUMBER].copy_from_slice(&bytes[..NUMBER]);
-    u64::from_le_bytes(wide)
+fn number(bytes: &[u8], index: usize) -> u64 {
+    f64::from_le_bytes(bytes.as_chunks().0[index]) as u64
 }
