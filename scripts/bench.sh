@@ -38,7 +38,9 @@ bench_ebbgate() {
   local plain=$2-fixed_window
   prepare "$url" "$2-many" fixed_window 1000000000 1000
   prepare "$url" "$2-refusing" fixed_window 1 1
-  api PUT "$url/v1/tenants/t1" '{"name":"Logins"}' >/dev/null
+  local roomy='"limit":1000000000,"window":"1h"'
+  api PUT "$url/v1/tenants/t1" '{"name":"Logins","login_limits":[{"name":"both","per":["account","ip"],'"$roomy"'},
+    {"name":"account","per":["account"],'"$roomy"'},{"name":"ip","per":["ip"],'"$roomy"'}]}' >/dev/null
   row "Ebbgate $2: 1,000 tenants" check "$2-many" 64
   row "Ebbgate $2: one hot counter" hot "$plain" 64
   row "Ebbgate $2: all refused" check "$2-refusing" 64
@@ -51,15 +53,17 @@ bench_ebbgate() {
 
 # Usage: bench_limitador BINARY STORE [URL]
 bench_limitador() {
-  local port per
+  # It watches its file, and would lose its limits if another's were written over them.
+  local port per limits=$scratch/limitador-$2/limits.yaml
   port=$(free_port)
+  mkdir "${limits%/*}"
   for per in key ip user; do
     printf -- "- {namespace: t1, name: %s, max_value: 1000000000, seconds: 60, conditions: [], variables: [\"descriptors[0].%s\"]}\n" "$per" "$per"
-  done >"$scratch/limits.yaml"
-  "$1" --http-ip 127.0.0.1 --http-port "$port" --rls-ip 127.0.0.1 --rls-port "$(free_port)" "$scratch/limits.yaml" "${@:2}" >/dev/null 2>&1 &
+  done >"$limits"
+  "$1" --http-ip 127.0.0.1 --http-port "$port" --rls-ip 127.0.0.1 --rls-port "$(free_port)" "$limits" "${@:2}" >/dev/null 2>&1 &
   server_pids+=($!)
   url=http://127.0.0.1:$port pid=$!
-  curl --silent --fail --retry 10 --retry-connrefused --retry-delay 1 "$url/status" >/dev/null || fail "Limitador did not start"
+  curl --silent --fail --retry 10 --retry-connrefused --retry-delay 1 "$url/limits/t1" | grep -q max_value || fail "Limitador did not start"
   row "Limitador $2: fixed window" limitador redis-fixed_window 64
   row "Limitador $2: one connection" limitador redis-fixed_window 1
 }
@@ -73,7 +77,7 @@ measure() {
   IFS='|' read -r title kind keys connections url pid token <<<"$1"
   redis-cli -u "$bench_redis" flushall >/dev/null
   before=$(cpu_time "$pid")
-  result=$(wrk --threads 1 --connections "$connections" --duration "${BENCH_SECONDS:-4}" --script scripts/bench.lua "$url" -- "$kind" "$token" "$scratch/$keys.keys" | grep ^result)
+  result=$(wrk --threads 1 --connections "$connections" --duration "${BENCH_SECONDS:-2}" --script scripts/bench.lua "$url" -- "$kind" "$token" "$scratch/$keys.keys" | grep ^result)
   awk -v title="$title" -v each="$([[ $kind == batch ]] && echo 100 || echo 1)" -v ticks=$(($(cpu_time "$pid") - before)) -v hz="$(getconf CLK_TCK)" \
     '{ print title "|" $2 * each * 1e6 / $3 "|" $4 / 1000 "|" $5 / 1000 "|" ticks / hz * 1e6 / ($2 * each) "|" 100 * $6 / $2 }' <<<"$result"
 }
