@@ -11,6 +11,7 @@ on_every_backend![
     a_flood_is_capped_in_the_list_and_exact_in_the_totals,
     budgets_show_the_tenant_and_its_keys_and_spend_nothing,
     the_overview_finds_the_fullest_counter_and_the_newest_denials,
+    a_busy_counter_stays_in_view_while_its_oldest_charges_lapse,
 ];
 
 async fn all_denials(app: &App, page_size: usize) -> Vec<Value> {
@@ -123,4 +124,18 @@ async fn the_overview_finds_the_fullest_counter_and_the_newest_denials(app: App)
     assert_eq!((&*calm.slug, &*acme.slug), ("calm", "acme"));
     assert_eq!(overview.pressure[0].tightest.busiest, [(Per::Ip, acme.denial.ip.unwrap())]);
     assert_eq!((overview.usage[23].totals.allowed, overview.usage[23].totals.refused), (11, 2));
+}
+
+async fn a_busy_counter_stays_in_view_while_its_oldest_charges_lapse(app: App) {
+    app.limits([limit(100, "1m", json!({"per": ["user"]}))]).await;
+    let mut shown = Vec::new();
+    for _ in 0..6 {
+        app.check(json!({"user": "17"})).await.expect(200);
+        app.catch_up().await;
+        app.wait("25s");
+        let activity =
+            app.service().tenant_activity(&Actor::OPERATOR, &"acme".parse().unwrap()).await;
+        shown.push(activity.unwrap().limits.unwrap()[0].used);
+    }
+    assert_eq!(shown, [1, 2, 2, 2, 2, 2]);
 }

@@ -20,7 +20,9 @@ fn state(used: &LimitUse) -> (Tone, Glyph, &'static str) {
 fn resets(used: &LimitUse) -> String {
     let wait = words::roughly(Span::seconds(used.reset));
     match used.limit.algorithm {
-        _ if used.used == 0 => "Unused".to_owned(),
+        _ if used.used == 0 && used.limit.per.is_empty() => "Unused".to_owned(),
+        // Of many counters, only the recently busy are known.
+        _ if used.used == 0 => "No recent use".to_owned(),
         Algorithm::FixedWindow | Algorithm::Calendar => format!("Resets in {wait}"),
         _ => format!("More in {wait}"),
     }

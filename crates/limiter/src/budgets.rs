@@ -6,6 +6,7 @@ use ebbgate_model::{Budget, KeyId, LimitUse, Per, Source};
 
 use crate::{
     KeyPolicy, Limiter, Policy, TenantPolicy,
+    journal::busiest,
     names::Part,
     rule::{Demand, Rule},
     standing::Standing,
@@ -64,12 +65,14 @@ impl Limiter {
         key: impl Fn(KeyId) -> Option<Arc<KeyPolicy>>,
     ) -> Result<Vec<LimitUse>, StoreError> {
         let (tenant, now) = (policy.tenant, self.clock.now());
+        let store = self.store_of(tenant)?;
+        let store_time = store.apply(Vec::new()).await?.now;
         let rules: Vec<_> = policy.rules(now).collect();
         let mut demands = Vec::new();
         for rule in &rules {
             let counters = match rule.limit.per.is_empty() {
                 true => vec![rule.stem(tenant.id)],
-                false => self.busiest_counters(tenant, rule).await?,
+                false => busiest::counters(store, tenant.id, rule, store_time).await?,
             };
             let follows_rule = |counter: &EntryName| {
                 counter.key().is_none_or(|id| {

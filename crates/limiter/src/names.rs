@@ -88,9 +88,9 @@ impl EntryName {
         self.and(b":d")
     }
 
-    /// The list of the fullest counters with this stem.
-    pub(crate) fn busiest(self) -> Self {
-        self.and(b":top")
+    /// The list of the fullest counters with this stem that expire about then.
+    pub(crate) fn busiest(self, expiry: Timestamp) -> Self {
+        self.and(format!(":top:{}", expiry.millis()).as_bytes())
     }
 
     pub(crate) fn block(tenant: TenantId, subject: Part) -> Self {

@@ -1,7 +1,7 @@
 //! What decisions leave behind for people to see: denials, the fullest counters, and which
 //! tenants were active. It is gathered in memory and written to the stores off the decision path.
 
-mod busiest;
+pub(crate) mod busiest;
 mod denials;
 mod recent;
 
@@ -60,7 +60,7 @@ impl Journal {
         let Pending { tenants, denials } = &mut *self.pending.lock();
         let notes = tenants.entry(tenant.id).or_insert_with(|| Notes::new(tenant.store.clone()));
         notes.last_active = verdict.now;
-        busiest::note(&mut notes.busiest, tenant.id, verdict);
+        busiest::note(&mut notes.busiest, tenant.id, verdict, refusal.is_none());
         // Each tenant's first is always listed, so one tenant's flood hides no other.
         if notes.denials.is_empty()
             || (notes.denials.len() < WAITING_PER_TENANT && *denials < WAITING)
