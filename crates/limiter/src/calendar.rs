@@ -10,8 +10,6 @@ use crate::store::Periods;
 pub struct Zone(TimeZone);
 
 impl Zone {
-    pub const UTC: Self = Self(TimeZone::UTC);
-
     pub fn named(name: &str) -> Result<Self, Invalid> {
         let zone = TimeZone::get(name).ok().filter(|zone| !zone.is_unknown());
         zone.map(Self).ok_or_else(|| {

@@ -13,12 +13,12 @@ use crate::replay;
 #[command(name = "ebbgate", version, about)]
 pub struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
 }
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run the API and the dashboard
+    /// Run the API and the dashboard, which is also what happens without a command
     Serve(ServeOptions),
     /// Manage the credentials for calling Ebbgate
     #[command(subcommand)]
@@ -32,7 +32,8 @@ impl Cli {
         // sqlx and redis would each choose another provider. Failing means that one is set already.
         #[expect(deprecated, reason = "sqlx is built with ring too, and one provider is enough")]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        match self.command {
+        match self.command.unwrap_or_else(|| Command::Serve(ServeOptions::parse_from(["ebbgate"])))
+        {
             Command::Serve(options) => serve::run(options).await,
             Command::Token(command) => command.run().await,
             Command::Replay(options) => replay::run(options).await,
