@@ -1,10 +1,13 @@
 //! What the OpenAPI document says beyond the single calls.
 
+use std::collections::BTreeMap;
+
 use ebbgate_model::Problem;
 use utoipa::{
     OpenApi,
     openapi::{
-        self, ContentBuilder, Ref, ResponseBuilder,
+        self, Array, ContentBuilder, Ref, RefOr, ResponseBuilder, Schema,
+        schema::ArrayItems,
         security::{ApiKey, ApiKeyValue, Http, HttpAuthScheme, SecurityScheme},
     },
 };
@@ -25,6 +28,8 @@ pub fn complete(document: &mut openapi::OpenApi) {
     whole.info.license = None;
 
     let components = whole.components.get_or_insert_default();
+    let named = components.schemas.clone();
+    components.schemas.values_mut().for_each(|schema| open_flattened(schema, &named));
     components
         .add_security_scheme("token", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
     components.add_security_scheme(
@@ -56,4 +61,31 @@ pub fn complete(document: &mut openapi::OpenApi) {
         }
     }
     *document = whole;
+}
+
+/// A reply is often a request's fields and some more. The request's schema forbids more, so the
+/// reply gets a copy that does not.
+fn open_flattened(schema: &mut RefOr<Schema>, named: &BTreeMap<String, RefOr<Schema>>) {
+    match schema {
+        RefOr::T(Schema::Object(object)) => {
+            object.properties.values_mut().for_each(|field| open_flattened(field, named));
+        }
+        RefOr::T(Schema::Array(Array { items: ArrayItems::RefOrSchema(item), .. })) => {
+            open_flattened(item, named)
+        }
+        RefOr::T(Schema::AllOf(all)) => {
+            for part in &mut all.items {
+                if let RefOr::Ref(reference) = part
+                    && let Some(RefOr::T(Schema::Object(closed))) =
+                        reference.ref_location.rsplit('/').next().and_then(|name| named.get(name))
+                    && closed.additional_properties.is_some()
+                {
+                    let mut open = closed.clone();
+                    open.additional_properties = None;
+                    *part = open.into();
+                }
+            }
+        }
+        _ => {}
+    }
 }
