@@ -27,6 +27,8 @@ const WAITING: usize = 10_000;
 
 pub(crate) struct Journal {
     pending: Mutex<Pending>,
+    /// One flush at a time, so that none returns while an earlier one is still writing.
+    flushing: tokio::sync::Mutex<()>,
     /// Keeps equal denials of one millisecond apart, and in order.
     serial: AtomicU64,
 }
@@ -47,7 +49,11 @@ struct Notes {
 
 impl Journal {
     pub fn new() -> Self {
-        Self { pending: Mutex::default(), serial: (rand::random::<u64>() >> 1).into() }
+        Self {
+            pending: Mutex::default(),
+            flushing: tokio::sync::Mutex::default(),
+            serial: (rand::random::<u64>() >> 1).into(),
+        }
     }
 
     pub fn record(
@@ -96,6 +102,7 @@ impl Notes {
 impl Limiter {
     /// Writes what has gathered since the last call, each tenant's to its own store.
     pub async fn flush_journal(&self) {
+        let _turn = self.journal.flushing.lock().await;
         let pending = std::mem::take(&mut *self.journal.pending.lock());
         let mut by_store = BTreeMap::<_, Vec<_>>::new();
         for (tenant, notes) in pending.tenants {
