@@ -60,10 +60,7 @@ impl Limiter {
                 Ok(counter) => {
                     let twin =
                         (rule.limit.per == [Per::Account]).then(|| counter.clone().known_devices());
-                    let counters = twin.into_iter().chain([counter]);
-                    cells.extend(
-                        counters.flat_map(|counter| [counter.hold(), counter]).map(Cell::clear),
-                    );
+                    cells.extend(twin.into_iter().chain([counter]).flat_map(EntryName::clearing));
                     limits.push(rule.limit.name.clone());
                 }
                 Err(missing) => complaint = Some(missing.required_by(&rule.limit.name)),
@@ -80,8 +77,8 @@ impl Limiter {
         }
     }
 
-    /// Returns its end, which an earlier block may put later. Checks look for it only while the tenant's
-    /// `blocks_until` covers it.
+    /// Returns its end, which an earlier block may put later. Checks look for it only while the
+    /// tenant's `blocks_until` covers it.
     pub async fn block(
         &self,
         tenant: &TenantPolicy,

@@ -5,7 +5,11 @@
 
 use ebbgate_model::{DataClass, KeyId, Per, TenantId, Timestamp};
 
-use crate::{pseudonym::Pseudonym, secret::abbreviate, store::EntryName};
+use crate::{
+    pseudonym::Pseudonym,
+    secret::abbreviate,
+    store::{Cell, EntryName},
+};
 
 /// Stands for a limit or a route pattern.
 pub(crate) type Tag = [u8; 8];
@@ -81,6 +85,11 @@ impl EntryName {
     /// The penalty or lockout that belongs to this counter.
     pub(crate) fn hold(&self) -> Self {
         self.clone().and(b":h")
+    }
+
+    /// The cells that remove this counter, with its penalty or lockout.
+    pub(crate) fn clearing(self) -> [Cell; 2] {
+        [self.hold(), self].map(Cell::clear)
     }
 
     /// The twin of an account's counter that its known devices spend.

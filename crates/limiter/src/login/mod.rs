@@ -142,7 +142,7 @@ impl Limiter {
         let shared = tenant.login_rules(now).filter(|rule| rule.limit.per == [Per::Account]);
         let shared =
             shared.map(|rule| rule.stem(tenant.id).with(Part::Account(account)).known_devices());
-        let cells = shared.flat_map(|counter| [counter.hold(), counter]).map(Cell::clear).collect();
+        let cells = shared.flat_map(EntryName::clearing).collect();
         // Without the store those counters do not apply, and the token is still good.
         let _ = self.follow_up(tenant, false, cells).await;
         Device::new().token(tenant, account, now)

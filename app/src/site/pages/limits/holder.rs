@@ -161,11 +161,10 @@ impl Holder {
             }
             Self::Tenant(slug) | Self::Logins(slug) => {
                 let mut settings = service.tenant(actor, slug).await?.settings;
-                *if matches!(self, Self::Tenant(_)) {
-                    &mut settings.limits
-                } else {
-                    &mut settings.login_limits
-                } = limits;
+                match self {
+                    Self::Logins(_) => settings.login_limits = limits,
+                    _ => settings.limits = limits,
+                }
                 service.put_tenant(actor, slug, settings, expect).await.map(drop)
             }
             Self::Key(slug, id) => {
