@@ -18,7 +18,7 @@ use flate2::{Compression, write::GzEncoder};
 
 const WASM: &str = "wasm32-unknown-unknown";
 /// In cascade order.
-const STYLES: [&str; 6] = ["tokens", "base", "frame", "cards", "forms", "figures"];
+const STYLES: [&str; 7] = ["tokens", "base", "frame", "cards", "forms", "figures", "privacy"];
 
 fn main() -> Result<()> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("no workspace")?;
@@ -33,6 +33,7 @@ fn main() -> Result<()> {
     let styles = STYLES.map(|name| fs::read(root.join(format!("style/{name}.css"))));
     let mut assets = vec![
         ("ebbgate.css", "text/css", styles.into_iter().collect::<Result<Vec<_>, _>>()?.concat()),
+        ("page.js", "text/javascript", fs::read(root.join("app/page.js"))?),
         ("icon.svg", "image/svg+xml", fs::read(root.join("style/icon.svg"))?),
     ];
     let islands = islands(root, &out)?;

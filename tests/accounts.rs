@@ -1,67 +1,15 @@
 //! Setting up and signing in, as a browser without scripts does it.
 
 use ebbgate_limiter::Clock;
-use reqwest::{Client, redirect::Policy};
 use serde_json::json;
 
-use crate::harness::{App, Backend, Reply, START, limit};
+use crate::harness::{App, Backend, Browser, EMAIL, PASSWORD, START, limit};
 
 on_every_backend![
     the_setup_link_works_once_and_for_a_day,
     a_session_works_on_every_node_until_it_ends,
     sign_in_is_limited_and_a_known_device_is_spared,
 ];
-
-const EMAIL: &str = "admin@example.com";
-const PASSWORD: &str = "correct horse battery";
-
-/// Keeps cookies, and follows no redirect.
-struct Browser<'a>(Client, &'a str);
-
-impl<'a> Browser<'a> {
-    fn new(app: &'a App) -> Self {
-        Self(
-            Client::builder()
-                .no_proxy()
-                .cookie_store(true)
-                .redirect(Policy::none())
-                .build()
-                .unwrap(),
-            &app.nodes[0].url,
-        )
-    }
-
-    async fn of_the_administrator(app: &'a App) -> Self {
-        let browser = Self::new(app);
-        browser.set_up(&link(app).await, PASSWORD).await.expect(303);
-        browser
-    }
-
-    async fn get(&self, path: &str) -> Reply {
-        Reply::to(self.0.get(format!("{}{path}", self.1))).await
-    }
-
-    async fn post(&self, path: &str, form: &[(&str, &str)], headers: &[(&str, &str)]) -> Reply {
-        let request = self.0.post(format!("{}{path}", self.1)).form(form);
-        Reply::to(
-            headers.iter().fold(request, |request, (name, value)| request.header(*name, *value)),
-        )
-        .await
-    }
-
-    async fn set_up(&self, token: &str, password: &str) -> Reply {
-        self.post(
-            "/setup",
-            &[("token", token), ("email", EMAIL), ("password", password), ("again", password)],
-            &[],
-        )
-        .await
-    }
-
-    async fn sign_in(&self, email: &str, password: &str) -> Reply {
-        self.post("/sign-in", &[("email", email), ("password", password)], &[]).await
-    }
-}
 
 async fn link(app: &App) -> String {
     app.service().issue_setup_link().await.unwrap().unwrap()
@@ -70,40 +18,44 @@ async fn link(app: &App) -> String {
 async fn the_setup_link_works_once_and_for_a_day(app: App) {
     let (browser, stale) = (Browser::new(&app), link(&app).await);
     app.wait("24h");
-    browser.set_up(&stale, PASSWORD).await.expect(404);
-    browser.set_up("", PASSWORD).await.expect(404);
+    browser.use_link(&stale, PASSWORD).await.expect(404);
+    browser.use_link("", PASSWORD).await.expect(404);
 
     let (first, second) = (link(&app).await, link(&app).await);
-    let short = browser.set_up(&first, "too short").await.expect(400);
+    let short = browser.use_link(&first, "too short").await.expect(400);
     assert!(
         short.text.contains("Password must be 12 to 256")
             && short.text.contains(EMAIL)
             && !short.text.contains("too short")
     );
     let (one, other) =
-        tokio::join!(browser.set_up(&first, PASSWORD), browser.set_up(&second, PASSWORD));
+        tokio::join!(browser.use_link(&first, PASSWORD), browser.use_link(&second, PASSWORD));
     assert_eq!(one.status + other.status, 303 + 404);
     assert_eq!(app.service().issue_setup_link().await.unwrap(), None);
 }
 
 async fn a_session_works_on_every_node_until_it_ends(app: App) {
     let mut browser = Browser::of_the_administrator(&app).await;
-    browser.1 = &app.nodes.last().unwrap().url;
+    browser.url.clone_from(&app.nodes.last().unwrap().url);
     browser.get("/tenants").await.expect(200);
     app.wait("12h");
     assert_eq!(browser.get("/tenants").await.header("location"), "/sign-in?next=%2Ftenants");
-    browser.get("/live/overview").await.expect(401);
+    browser.get("/live/overview?range=24h").await.expect(401);
 
     let signed_in = browser.sign_in(" ADMIN@example.com", PASSWORD).await.expect(303);
-    browser.get("/live/overview").await.expect(200);
-    browser.post("/sign-out", &[], &[]).await.expect(303);
+    browser.get("/live/overview?range=24h").await.expect(200);
+    browser.post("/sign-out", &[]).await.expect(303);
     let cookies = signed_in
         .headers
         .get_all("set-cookie")
         .iter()
         .map(|cookie| cookie.to_str().unwrap().split(';').next().unwrap());
     let stolen = Browser::new(&app)
-        .post("/new-plan", &[("name", "x")], &[("cookie", &cookies.collect::<Vec<_>>().join("; "))])
+        .post_with(
+            "/new-plan",
+            &[("name", "x")],
+            &[("cookie", &cookies.collect::<Vec<_>>().join("; "))],
+        )
         .await;
     assert_eq!(stolen.header("location"), "/sign-in");
 }
@@ -140,7 +92,7 @@ async fn only_a_trusted_proxy_can_say_who_is_signing_in() {
             let forwarded = [("x-forwarded-for", &*format!("203.0.113.{n}"))];
             statuses.push(
                 Browser::new(&app)
-                    .post("/sign-in", &[("email", EMAIL), ("password", "wrong")], &forwarded)
+                    .post_with("/sign-in", &[("email", EMAIL), ("password", "wrong")], &forwarded)
                     .await
                     .status,
             );
@@ -158,7 +110,7 @@ async fn another_site_can_neither_post_a_form_nor_be_redirected_to() {
         ("sec-fetch-site", "same-site"),
         ("origin", "http://other.example"),
     ] {
-        browser.post("/new-plan", &[("name", "planted")], &[header]).await.expect(403);
+        browser.post_with("/new-plan", &[("name", "planted")], &[header]).await.expect(403);
     }
     assert!(app.get("/v1/plans").await.items().is_empty());
 
@@ -169,7 +121,7 @@ async fn another_site_can_neither_post_a_form_nor_be_redirected_to() {
         ("/plans", "/plans"),
     ] {
         let reply = browser
-            .post("/sign-in", &[("email", EMAIL), ("password", PASSWORD), ("next", next)], &[])
+            .post("/sign-in", &[("email", EMAIL), ("password", PASSWORD), ("next", next)])
             .await;
         assert_eq!(reply.header("location"), target);
     }
@@ -179,7 +131,7 @@ async fn another_site_can_neither_post_a_form_nor_be_redirected_to() {
 async fn cookies_are_secure_behind_tls() {
     let app =
         App::custom(None, None, Clock::SYSTEM, &["--public-url=https://limits.example.com"]).await;
-    let reply = Browser::new(&app).set_up(&link(&app).await, PASSWORD).await.expect(303);
+    let reply = Browser::new(&app).use_link(&link(&app).await, PASSWORD).await.expect(303);
     let cookies: Vec<_> =
         reply.headers.get_all("set-cookie").iter().map(|cookie| cookie.to_str().unwrap()).collect();
     assert_eq!(cookies.len(), 2);
@@ -206,7 +158,7 @@ async fn what_people_type_stays_text_on_every_page() {
     app.catch_up().await;
 
     let key_page = format!("/keys/{id}");
-    let of_tenant = [
+    let of_tenant: [&str; _] = [
         "",
         "/limits",
         "/limits/editor?edit=main",
@@ -214,6 +166,9 @@ async fn what_people_type_stays_text_on_every_page() {
         &key_page,
         "/denials",
         "/controls",
+        "/try",
+        &format!("{key_page}/rotate"),
+        "/privacy",
         "/settings",
         "/delete",
     ];

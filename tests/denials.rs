@@ -1,6 +1,6 @@
 //! Denials, budgets and totals: what decisions leave for people to see.
 
-use ebbgate_model::{Actor, Per};
+use ebbgate_model::{Actor, Per, Range};
 use serde_json::{Value, json};
 
 use crate::harness::{App, limit};
@@ -41,8 +41,9 @@ async fn a_denial_explains_itself_and_names_no_one(app: App) {
 
     let [mut denial] = all_denials(&app, 10).await.try_into().unwrap();
     assert_eq!(denial["ip"].take().as_str().unwrap().len(), 16);
+    assert!(denial["id"].take().is_string());
     let expected = json!({
-        "at": "2027-01-15T12:20:00Z", "expires_at": "2027-01-16T12:00:00Z", "limit": "main",
+        "id": null, "at": "2027-01-15T12:20:00Z", "expires_at": "2027-01-16T12:00:00Z", "limit": "main",
         "detail": "1 request per minute per IP address", "retry_after": 60, "shadow": false, "key": id,
         "route": "GET /people/{id}", "ip": null, "user": null, "account": null,
     });
@@ -116,13 +117,13 @@ async fn the_overview_finds_the_fullest_counter_and_the_newest_denials(app: App)
     app.allowed(1, json!({"tenant": "calm", "cost": {"requests": 7}})).await;
     app.catch_up().await;
 
-    let overview = app.service().overview(&Actor::OPERATOR).await.unwrap();
+    let overview = app.service().overview(&Actor::OPERATOR, Range::Day).await.unwrap();
     let pressure: Vec<_> =
         overview.pressure.iter().map(|tenant| (&*tenant.slug, tenant.tightest.used)).collect();
     assert_eq!(pressure, [("acme", 5), ("calm", 4)]);
     let [calm, acme] = overview.denials.items.try_into().unwrap();
     assert_eq!((&*calm.slug, &*acme.slug), ("calm", "acme"));
-    assert_eq!(overview.pressure[0].tightest.busiest, [(Per::Ip, acme.denial.ip.unwrap())]);
+    assert_eq!(overview.pressure[0].tightest.busiest[0].of, [(Per::Ip, acme.denial.ip.unwrap())]);
     assert_eq!((overview.usage[23].totals.allowed, overview.usage[23].totals.refused), (11, 2));
 }
 
@@ -133,8 +134,10 @@ async fn a_busy_counter_stays_in_view_while_its_oldest_charges_lapse(app: App) {
         app.check(json!({"user": "17"})).await.expect(200);
         app.catch_up().await;
         app.wait("25s");
-        let activity =
-            app.service().tenant_activity(&Actor::OPERATOR, &"acme".parse().unwrap()).await;
+        let activity = app
+            .service()
+            .tenant_activity(&Actor::OPERATOR, &"acme".parse().unwrap(), Range::Day)
+            .await;
         shown.push(activity.unwrap().limits.unwrap()[0].used);
     }
     assert_eq!(shown, [1, 2, 2, 2, 2, 2]);

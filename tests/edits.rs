@@ -113,7 +113,11 @@ async fn looking_at_a_tenant_does_not_shorten_a_keys_own_window(app: App) {
 
     app.get("/v1/tenants/acme/budgets").await.expect(200);
     app.service()
-        .tenant_activity(&ebbgate_model::Actor::OPERATOR, &"acme".parse().unwrap())
+        .tenant_activity(
+            &ebbgate_model::Actor::OPERATOR,
+            &"acme".parse().unwrap(),
+            ebbgate_model::Range::Day,
+        )
         .await
         .unwrap();
     assert_eq!(app.check(json!({"key": key})).await.retry_after(), 58 * 60);

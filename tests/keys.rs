@@ -15,12 +15,7 @@ on_every_backend![
 async fn a_key_is_shown_once_and_works_at_once_on_every_node(app: App) {
     app.limits([]).await;
     // Made on the first node, and no other is told.
-    let new = NewKey {
-        name: "Test".parse().unwrap(),
-        expires_at: None,
-        limits: Vec::new(),
-        exempt: false,
-    };
+    let new = NewKey::named("Test".parse().unwrap());
     let key = app
         .service()
         .create_key(&Actor::OPERATOR, &"acme".parse().unwrap(), new)
@@ -96,7 +91,7 @@ async fn a_plan_caps_the_active_keys(app: App) {
     assert_eq!(issued.len(), 2);
     assert_eq!(
         issue().await.expect(409)["detail"],
-        "the plan `free` allows 2 active keys; revoke one first"
+        "the tenant's plan allows 2 active keys; revoke one first"
     );
 
     app.delete(&format!("/v1/tenants/acme/keys/{}", issued[0].string("id"))).await.expect(204);

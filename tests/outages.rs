@@ -1,9 +1,7 @@
 //! A Redis that forgets, freezes or dies.
 
-use std::time::Duration;
-
 use ebbgate_limiter::Clock;
-use ebbgate_model::Actor;
+use ebbgate_model::{Actor, Range};
 use serde_json::json;
 
 use crate::harness::{App, OwnRedis, START, limit};
@@ -14,16 +12,9 @@ async fn app_on(redis: &OwnRedis, deadline: &str) -> App {
 }
 
 async fn until_answering_is(app: &App, answering: bool) {
-    let wait = async {
-        while app
-            .nodes
-            .iter()
-            .any(|node| node.service.health().silent_stores.is_empty() != answering)
-        {
-            tokio::time::sleep(Duration::from_millis(10)).await;
-        }
-    };
-    tokio::time::timeout(Duration::from_secs(20), wait).await.unwrap();
+    let all_agree =
+        || app.nodes.iter().all(|node| node.service.health().silent_stores.is_empty() == answering);
+    app.until(async || all_agree().then_some(())).await;
 }
 
 #[tokio::test]
@@ -65,7 +56,7 @@ async fn each_limit_follows_its_own_rule_while_the_store_is_gone() {
     assert_eq!(app.check(json!({"path": "/deny"})).await.expect(503)["error"], "store_unavailable");
     assert_eq!(app.get("/readyz").await.expect(200)["degraded"], true);
     assert_eq!(
-        app.service().overview(&Actor::OPERATOR).await.unwrap().health.silent_stores,
+        app.service().overview(&Actor::OPERATOR, Range::Day).await.unwrap().health.silent_stores,
         ["default".parse().unwrap()]
     );
 

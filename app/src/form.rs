@@ -8,7 +8,7 @@ use time::{
     Date, PrimitiveDateTime, format_description::BorrowedFormatItem, macros::format_description,
 };
 
-/// What an `<input type="datetime-local">` holds. The dashboard's times are UTC.
+/// What an `<input type="datetime-local">` holds. `page.js` turns it to UTC and back.
 const DATE_AND_TIME: &[BorrowedFormatItem] =
     format_description!(version = 2, "[year]-[month]-[day]T[hour]:[minute][optional [:[second]]]");
 const DATE: &[BorrowedFormatItem] = format_description!("[year]-[month]-[day]");
@@ -36,6 +36,11 @@ impl Values {
         self.with(name, lines.join("\n"))
     }
 
+    pub fn with_words(self, name: &str, words: impl IntoIterator<Item = impl Display>) -> Self {
+        let words: Vec<_> = words.into_iter().map(|word| word.to_string()).collect();
+        self.with(name, words.join(", "))
+    }
+
     pub fn with_time(self, name: &str, time: Option<Timestamp>) -> Self {
         self.with_optional(
             name,
@@ -46,6 +51,22 @@ impl Values {
     pub fn without(mut self, name: &str) -> Self {
         self.0.retain(|(field, _)| field != name);
         self
+    }
+
+    /// Without the fields that were left empty.
+    pub fn filled(mut self) -> Self {
+        self.0.retain(|(_, value)| !value.trim().is_empty());
+        self
+    }
+
+    #[cfg(feature = "ssr")]
+    pub fn query(&self) -> String {
+        serde_urlencoded::to_string(self).unwrap_or_default()
+    }
+
+    #[cfg(feature = "ssr")]
+    pub fn link(&self, path: &str) -> String {
+        format!("{path}?{}", self.query())
     }
 
     pub fn all(&self, name: &str) -> impl Iterator<Item = &str> {
@@ -81,6 +102,20 @@ impl Values {
 
     pub fn time(&self, name: &str) -> Result<Option<Timestamp>, Invalid> {
         Ok(self.optional(name)?.map(|UtcTime(time)| time))
+    }
+
+    /// Values with commas or spaces between them.
+    pub fn words<T: FromStr<Err = Malformed>>(&self, name: &str) -> Result<Vec<T>, Invalid> {
+        let words = self
+            .text(name)
+            .split(|c: char| c.is_whitespace() || ",;".contains(c))
+            .filter(|word| !word.is_empty());
+        words
+            .map(|word| {
+                word.parse()
+                    .map_err(|error| Invalid::new(name, format_args!("has {word}, which {error}")))
+            })
+            .collect()
     }
 
     /// One value from each line that is not empty.

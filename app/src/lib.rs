@@ -11,7 +11,7 @@ mod site;
 pub mod widgets;
 
 #[cfg(feature = "ssr")]
-pub use site::{Dashboard, Options};
+pub use site::{Dashboard, Options, download, report};
 
 #[cfg(feature = "hydrate")]
 #[wasm_bindgen::prelude::wasm_bindgen]

@@ -57,12 +57,7 @@ impl Demo {
                 }
             }
             for name in &example.keys {
-                let new = NewKey {
-                    name: name.clone(),
-                    expires_at: None,
-                    limits: Vec::new(),
-                    exempt: false,
-                };
+                let new = NewKey::named(name.clone());
                 let issued = unless_it_conflicts(service.create_key(ACTOR, slug, new).await)?;
                 example.issued.extend(issued.map(|issued| issued.key));
             }

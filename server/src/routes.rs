@@ -20,7 +20,7 @@ pub fn all(service: Service, options: Options) -> anyhow::Result<Router> {
     let csrf = CsrfLayer::new()
         .add_trusted_origin(&options.public_url)
         .context("--public-url is not an origin")?;
-    let api = api::routes(service.clone(), options.trusted_proxies.clone());
+    let api = api::routes(service.clone(), options.trusted_proxies.clone(), &options.public_url);
     let dashboard = Dashboard::new(service.clone(), options)
         .router()
         .merge(Router::new().route("/assets/{name}", get(assets::serve)))

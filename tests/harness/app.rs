@@ -1,13 +1,17 @@
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{
+    sync::atomic::{AtomicUsize, Ordering},
+    time::Duration,
+};
 
 use clap::Parser;
 use ebbgate::{Node, ServeOptions};
 use ebbgate_limiter::Clock;
 use ebbgate_model::{Actor, NewToken, Role};
-use ebbgate_service::Service;
+use ebbgate_service::{Database, Service};
 use futures_util::future::join_all;
 use reqwest::{Client, Method, RequestBuilder};
 use serde_json::{Value, json};
+use sqlx::{AnyConnection, Connection};
 use tempfile::TempDir;
 use tokio::{sync::oneshot, task::JoinHandle};
 
@@ -91,8 +95,10 @@ impl App {
     }
 
     async fn start_nodes(&mut self) {
-        for _ in 0..if self.redis_url.is_some() { 2 } else { 1 } {
-            let node = Node::start(&ServeOptions::parse_from(&self.arguments), self.clock.clone())
+        for index in 0..if self.redis_url.is_some() { 2 } else { 1 } {
+            let arguments =
+                self.arguments.iter().cloned().chain([format!("--node-name=node-{index}")]);
+            let node = Node::start(&ServeOptions::parse_from(arguments), self.clock.clone())
                 .await
                 .unwrap();
             let (url, service) =
@@ -118,7 +124,7 @@ impl App {
     }
 
     pub async fn token_for(&self, role: Role) -> String {
-        let new = NewToken { name: "Test".parse().unwrap(), role };
+        let new = NewToken { name: "Test".parse().unwrap(), role, expires_at: None };
         self.service().create_token(&Actor::OPERATOR, new).await.unwrap().token
     }
 
@@ -170,6 +176,47 @@ impl App {
 
     pub async fn post(&self, path: &str, body: Value) -> Reply {
         self.call(Method::POST, path, Some(body)).await
+    }
+
+    pub async fn patch(&self, path: &str, body: Value) -> Reply {
+        self.call(Method::PATCH, path, Some(body)).await
+    }
+
+    pub async fn access(&self, subject: Value) -> Reply {
+        self.post("/v1/privacy/access", merged(subject, json!({"reference": "DSR-A"})))
+            .await
+            .expect(200)
+    }
+
+    /// For what the nodes do by themselves.
+    pub async fn until<T>(&self, look: impl AsyncFn() -> Option<T>) -> T {
+        let wait = async {
+            loop {
+                match look().await {
+                    Some(found) => return found,
+                    None => tokio::time::sleep(Duration::from_millis(20)).await,
+                }
+            }
+        };
+        tokio::time::timeout(Duration::from_secs(30), wait).await.expect("it did not happen")
+    }
+
+    pub async fn database(&self) -> AnyConnection {
+        let given =
+            self.arguments.iter().find_map(|argument| argument.strip_prefix("--database-url="));
+        let file = Database::sqlite_url(&self.folder.path().join("ebbgate.db")).unwrap();
+        AnyConnection::connect(given.unwrap_or(&file)).await.unwrap()
+    }
+
+    /// Behind Ebbgate's back.
+    pub async fn sql(&self, statements: &'static str) {
+        sqlx::raw_sql(statements).execute(&mut self.database().await).await.unwrap();
+    }
+
+    /// In another process, since closing a file would release this one's SQLite locks.
+    pub fn files_hold(&self, text: &str) -> bool {
+        let mut grep = std::process::Command::new("grep");
+        grep.args(["-rqsF", "-e", text]).arg(self.folder.path()).status().unwrap().success()
     }
 
     pub async fn delete(&self, path: &str) -> Reply {

@@ -2,13 +2,15 @@
 
 mod app;
 mod backend;
+mod browser;
 mod process;
 mod reply;
 
 pub use self::{
     app::{App, START, limit},
     backend::Backend,
-    process::{Ebbgate, OwnRedis, command},
+    browser::{Browser, EMAIL, PASSWORD},
+    process::{Ebbgate, OwnRedis, Remote, command},
     reply::Reply,
 };
 

@@ -8,6 +8,11 @@ use std::{
     process::{Child, ChildStdout, Command, ExitStatus, Stdio},
 };
 
+use reqwest::Client;
+use serde_json::Value;
+
+use super::Reply;
+
 /// The `ebbgate` program, in `folder` and with none of the caller's settings.
 pub fn command(folder: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ebbgate"));
@@ -74,16 +79,40 @@ impl Ebbgate {
     }
 }
 
+/// The API of an [`Ebbgate`], with an admin token from the command line.
+pub struct Remote {
+    pub url: String,
+    pub token: String,
+    pub http: Client,
+}
+
+impl Remote {
+    pub fn new(folder: &Path, storage: &[&str], node: &Ebbgate) -> Self {
+        let output = command(folder, &["token", "create", "--role=admin", "--name=Test"])
+            .args(storage)
+            .output()
+            .unwrap();
+        let token = String::from_utf8(output.stdout).unwrap().trim().to_owned();
+        Self { url: node.url.clone(), token, http: Client::builder().no_proxy().build().unwrap() }
+    }
+
+    pub async fn send(&self, method: &str, path: &str, body: Value) -> Reply {
+        let request = self.http.request(method.parse().unwrap(), format!("{}{path}", self.url));
+        Reply::to(request.bearer_auth(&self.token).json(&body)).await
+    }
+}
+
 /// A Redis that one test may stop, freeze and watch.
 pub struct OwnRedis {
     port: u16,
     process: Option<Process>,
+    folder: tempfile::TempDir,
 }
 
 impl OwnRedis {
     pub fn start() -> Self {
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let mut redis = Self { port, process: None };
+        let mut redis = Self { port, process: None, folder: tempfile::tempdir().unwrap() };
         redis.start_again();
         redis
     }
@@ -96,9 +125,14 @@ impl OwnRedis {
         redis::Client::open(self.url()).unwrap().get_connection().unwrap()
     }
 
+    pub fn run(&self, words: &[&str]) {
+        redis::cmd(words[0]).arg(&words[1..]).exec(&mut self.connection()).unwrap();
+    }
+
     pub fn start_again(&mut self) {
         let arguments = ["--bind", "127.0.0.1", "--save", "", "--port", &self.port.to_string()];
-        let mut process = Process::start(Command::new("redis-server").args(arguments));
+        let mut process =
+            Process::start(Command::new("redis-server").args(arguments).current_dir(&self.folder));
         process.line_after("Ready to accept");
         self.process = Some(process);
     }

@@ -49,6 +49,20 @@ impl Reply {
         self["items"].as_array().unwrap_or_else(|| panic!("no items in {}", self.text))
     }
 
+    /// Of a page: the text between two markers.
+    #[track_caller]
+    pub fn between(&self, start: &str, end: &str) -> &str {
+        let (_, rest) =
+            self.text.split_once(start).unwrap_or_else(|| panic!("no {start} in {}", self.text));
+        rest.split(end).next().unwrap()
+    }
+
+    /// Of a page: a hidden field's value.
+    #[track_caller]
+    pub fn field(&self, name: &str) -> &str {
+        self.between(&format!("name=\"{name}\" value=\""), "\"")
+    }
+
     /// Of each limit, in order.
     #[track_caller]
     pub fn remaining(&self) -> Vec<u64> {

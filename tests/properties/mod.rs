@@ -10,7 +10,7 @@ use ebbgate_limiter::{
     Clock, Limiter, MasterSecret, TenantPolicy,
     store::{EmbeddedStore, RedisOptions, RedisStore, Store},
 };
-use ebbgate_model::{Name, TenantId};
+use ebbgate_model::{Name, Retention, TenantId};
 use proptest::{
     strategy::Strategy,
     test_runner::{Config, RngAlgorithm, TestRng, TestRunner},
@@ -58,5 +58,13 @@ fn limiter(store: Store, clock: Clock) -> Limiter {
 
 fn tenant(settings: Value) -> TenantPolicy {
     let settings = serde_json::from_value(settings).unwrap();
-    TenantPolicy::new(TenantId::INSTALLATION, Name::PUBLIC_TENANT, settings, &secret(), "").unwrap()
+    TenantPolicy::new(
+        TenantId::INSTALLATION,
+        Name::PUBLIC_TENANT,
+        settings,
+        &Retention::STANDARD,
+        &secret(),
+        "",
+    )
+    .unwrap()
 }

@@ -18,6 +18,7 @@ pub struct Scope {
     pub purpose: Purpose,
     /// A key's own limit counts that key alone.
     pub one_key: bool,
+    pub retention: Retention,
 }
 
 /// What the editor is working on.
@@ -83,7 +84,7 @@ pub fn from_values(values: &Values, scope: Scope) -> Result<Limit, Invalid> {
         until: values.time("until")?,
     };
     let limit = if scope.one_key { limit.for_one_key() } else { limit };
-    limit.validate(scope.purpose, &Retention::STANDARD).map_err(|invalid| {
+    limit.validate(scope.purpose, &scope.retention).map_err(|invalid| {
         // The form has one field for all routes.
         let index = invalid
             .field
@@ -145,7 +146,8 @@ mod tests {
             ..Limit::new(Name::fixed("all"), &[Per::Ip, Per::Route], 100, Span::seconds(90))
         };
         assert_eq!(limit.routes[0].weight, 5);
-        let scope = Scope { purpose: Purpose::Requests, one_key: false };
+        let scope =
+            Scope { purpose: Purpose::Requests, one_key: false, retention: Retention::STANDARD };
         assert_eq!(from_values(&to_values(&limit), scope), Ok(limit));
     }
 }

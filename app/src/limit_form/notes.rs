@@ -1,11 +1,12 @@
 //! What follows from a limit that its sentence does not say.
 
-use ebbgate_model::{Algorithm, DataClass, Limit, Name, Per, Purpose, words};
+use ebbgate_model::{Algorithm, DataClass, Limit, Name, Per, Purpose, Retention, words};
 
+use super::Scope;
 use crate::widgets::Glyph;
 
-pub fn of(limit: &Limit, purpose: Purpose) -> Vec<(Glyph, String)> {
-    let mut notes = vec![(Glyph::Hourglass, retention(limit, purpose))];
+pub fn of(limit: &Limit, Scope { purpose, retention, .. }: Scope) -> Vec<(Glyph, String)> {
+    let mut notes = vec![(Glyph::Hourglass, kept(limit, purpose, &retention))];
     let mut note =
         |applies: bool, glyph, text: &str| notes.extend(applies.then(|| (glyph, text.to_owned())));
     let counts = |per| limit.per.contains(&per);
@@ -59,17 +60,21 @@ pub fn of(limit: &Limit, purpose: Purpose) -> Vec<(Glyph, String)> {
     notes
 }
 
-fn retention(limit: &Limit, purpose: Purpose) -> String {
-    let life = words::roughly(limit.counter_life().max(limit.penalty.unwrap_or_default()));
-    match limit.data_class(purpose) {
-        DataClass::Tenant => "Its counters are about no person.".to_owned(),
-        DataClass::Login => format!(
-            "Keeps a pseudonym for {life} after the last attempt, and for 24 h after a lockout."
+fn kept(limit: &Limit, purpose: Purpose, retention: &Retention) -> String {
+    let (classes, life) = (
+        limit.classes(purpose),
+        words::roughly(limit.counter_life().max(limit.penalty.unwrap_or_default())),
+    );
+    let longest = |classes| words::exactly(retention.longest(classes));
+    match classes.main() {
+        None => "Its counters are about no person.".to_owned(),
+        Some(DataClass::Login) => format!(
+            "Keeps a pseudonym for {life} after the last attempt, and for {} after a lockout.",
+            longest(classes)
         ),
-        DataClass::Ip | DataClass::User => {
-            format!(
-                "Keeps a pseudonym for at most {life} after the last request, and for 24 h with a 429."
-            )
-        }
+        Some(_) => format!(
+            "Keeps a pseudonym for at most {life} after the last request, and for {} with a 429.",
+            longest(classes.with(DataClass::Denials))
+        ),
     }
 }

@@ -96,14 +96,15 @@ fn described(limit: Limit, editing: &Editing) -> impl IntoView + use<> {
             "It overrides no inherited limit, and applies beside them.".to_owned(),
         )),
     };
-    let notes = inheritance.into_iter().chain(notes::of(&limit, purpose)).map(|(glyph, text)| {
-        view! {
-            <li>
-                <Icon glyph />
-                {text}
-            </li>
-        }
-    });
+    let notes =
+        inheritance.into_iter().chain(notes::of(&limit, editing.scope)).map(|(glyph, text)| {
+            view! {
+                <li>
+                    <Icon glyph />
+                    {text}
+                </li>
+            }
+        });
     view! {
         <div aria-live="polite">
             <LimitTitle limit purpose />

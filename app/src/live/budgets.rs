@@ -1,12 +1,12 @@
 //! How much of a limit is used.
 
-use ebbgate_model::{Algorithm, LimitUse, Per, Pressure, Purpose, Source, Span, words};
+use ebbgate_model::{Algorithm, Busy, LimitUse, Per, Pressure, Purpose, Source, Span, words};
 use leptos::prelude::*;
 
 use crate::widgets::{Badge, Glyph, Icon, LimitTitle, Pseudonym, Table, Tone};
 
 /// In thousandths.
-const NEAR: u64 = 800;
+pub const NEAR: u64 = 800;
 
 fn state(used: &LimitUse) -> (Tone, Glyph, &'static str) {
     match used.fill() {
@@ -56,15 +56,37 @@ fn Remaining(used: LimitUse) -> impl IntoView {
     }
 }
 
+/// The fullest counters, and what each has used.
 #[component]
-fn Busiest(parts: Vec<(Per, String)>) -> impl IntoView {
-    let label = (!parts.is_empty()).then_some("Busiest:");
-    let parts = parts.into_iter().map(|(per, value)| match per {
-        Per::Key => view! { <span class="typed">{value}</span> }.into_any(),
-        Per::Route if value.contains('/') => view! { <code>{value}</code> }.into_any(),
-        _ => view! { <Pseudonym kind=per.as_str() value /> }.into_any(),
-    });
-    view! { <span class="busiest faint">{label} {parts.collect_view()}</span> }
+fn Busiest(busiest: Vec<Busy>) -> impl IntoView {
+    let line = |Busy { of, used }| {
+        let parts = of.into_iter().map(|(per, value): (Per, String)| match per {
+            Per::Key => view! { <span class="typed">{value}</span> }.into_any(),
+            Per::Route if value.contains('/') => view! { <code>{value}</code> }.into_any(),
+            _ => view! { <Pseudonym kind=per.as_str() value /> }.into_any(),
+        });
+        view! {
+            <li class="apart">
+                <span class="busiest">{parts.collect_view()}</span>
+                <span class="figure">{words::number(used)}</span>
+            </li>
+        }
+        .into_any()
+    };
+    (!busiest.is_empty()).then(|| {
+        view! {
+            <ol class="ranking faint small" aria-label="Busiest">
+                {busiest.into_iter().map(line).collect_view()}
+            </ol>
+        }
+        .into_any()
+    })
+}
+
+/// Only quotas that reset on the clock have one.
+fn forecast(used: &LimitUse) -> Option<AnyView> {
+    let left = words::roughly(Span::seconds(used.runs_out?));
+    Some(view! { <p class="forecast near small">{format!("At this pace it runs out in about {left}.")}</p> }.into_any())
 }
 
 #[component]
@@ -73,6 +95,7 @@ fn Origin(source: Source) -> impl IntoView {
         Source::Plan => {
             view! { <Badge tone=Tone::Plain glyph=Glyph::Layers text="Plan" /> }.into_any()
         }
+        Source::Key => view! { <Badge tone=Tone::Accent glyph=Glyph::Key text="Key" /> }.into_any(),
         Source::Tenant => {
             view! { <Badge tone=Tone::Plain glyph=Glyph::Building text="Tenant" /> }.into_any()
         }
@@ -97,11 +120,12 @@ pub fn BudgetTable(limits: Vec<LimitUse>) -> impl IntoView {
                     <Origin source=used.source />
                 </td>
                 <td class="budget">
-                    <div class="apart small">
+                    <div class="small">
                         <Remaining used=used.clone() />
-                        <Busiest parts=used.busiest.clone() />
                     </div>
                     <Meter used=used.clone() />
+                    {forecast(&used)}
+                    <Busiest busiest=used.busiest.clone() />
                 </td>
                 <td>
                     <Badge tone glyph text />
@@ -142,6 +166,7 @@ pub fn PressureItem(pressure: Pressure) -> impl IntoView {
                 </span>
                 <span class="faint figure">{resets(&tightest)}</span>
             </div>
+            {forecast(&tightest)}
         </li>
     }
     .into_any()

@@ -1,16 +1,9 @@
-//! Decisions by the hour.
+//! Counts over time.
 
-use ebbgate_model::{Totals, UsagePoint, words};
+use ebbgate_model::{Range, Timestamp, Totals, UsagePoint, words};
 use leptos::prelude::*;
 
-use crate::widgets::Card;
-
-pub fn sum(usage: &[UsagePoint]) -> Totals {
-    usage.iter().fold(Totals::default(), |mut sum, point| {
-        sum += point.totals;
-        sum
-    })
-}
+use crate::widgets::{Card, Precision, Table, Time, day_and_month};
 
 #[component]
 pub fn Stat(label: &'static str, figure: String, #[prop(into)] note: String) -> impl IntoView {
@@ -21,66 +14,109 @@ pub fn Stat(label: &'static str, figure: String, #[prop(into)] note: String) -> 
             <dd class="faint small">{note}</dd>
         </div>
     }
+    .into_any()
 }
 
 #[component]
-pub fn TotalStats(totals: Totals) -> impl IntoView {
+pub fn TotalStats(usage: Vec<UsagePoint>, range: Range) -> impl IntoView {
+    let totals: Totals = usage.iter().map(|point| point.totals).sum();
     let checks = totals.allowed + totals.refused;
     let share = match (totals.refused * 1000 + checks / 2).checked_div(checks) {
         Some(0) if totals.refused > 0 => format!("Under 0.1% of {}", words::count(checks, "check")),
         Some(share) => {
             format!("{}.{}% of {}", share / 10, share % 10, words::count(checks, "check"))
         }
-        None => "No checks yet".to_owned(),
+        None => "No checks".to_owned(),
     };
     view! {
-        <Stat label="Allowed" figure=words::number(totals.allowed) note="In the last 24 hours" />
+        <Stat
+            label="Allowed"
+            figure=words::number(totals.allowed)
+            note=format!("In the last {}", range.title())
+        />
         <Stat label="Refused" figure=words::number(totals.refused) note=share />
     }
 }
 
 #[component]
-pub fn UsageChart(usage: Vec<UsagePoint>) -> impl IntoView {
-    let hours =
-        usage.iter().step_by(4).map(|point| view! { <span>{hour(point)}</span> }).collect_view();
+pub fn UsageChart(usage: Vec<UsagePoint>, range: Range) -> impl IntoView {
+    let points = usage
+        .iter()
+        .map(|point| (point.start, [point.totals.allowed, point.totals.refused]))
+        .collect();
+    view! { <Chart title="Allowed and refused" names=["Allowed", "Refused"] points range /> }
+}
+
+/// Two series, each on its own scale, as refusals are usually few.
+#[component]
+pub fn Chart(
+    title: &'static str,
+    names: [&'static str; 2],
+    points: Vec<(Timestamp, [u64; 2])>,
+    range: Range,
+) -> impl IntoView {
+    let (step, label_every) = match range {
+        Range::Day => ("an hour", 6),
+        Range::Week => ("in 6 hours", 7),
+        Range::Month => ("a day", 6),
+    };
+    let axis = points
+        .iter()
+        .step_by(label_every)
+        .map(|(start, _)| view! { <span>{label(*start, range)}</span> })
+        .collect_view();
+    let series = [0, 1].map(|index| {
+        bars(
+            names[index],
+            ["first", "second"][index],
+            points.iter().map(|(_, counts)| counts[index]).collect(),
+            step,
+        )
+    });
+    let rows = points.into_iter().rev().map(|(start, [first, second])| {
+        view! {
+            <tr>
+                <th scope="row">{label(start, range)}</th>
+                <td class="end" data-label=names[0]>
+                    {words::number(first)}
+                </td>
+                <td class="end" data-label=names[1]>
+                    {words::number(second)}
+                </td>
+            </tr>
+        }
+        .into_any()
+    });
+    let rows = rows.collect_view();
     view! {
-        <Card title="Allowed and refused" note="By the hour, UTC">
+        <Card title note=format!("Last {}", range.title())>
             <div class="chart">
-                <Bars
-                    name="Allowed"
-                    class="allowed"
-                    usage=usage.clone()
-                    pick=|totals| totals.allowed
-                />
-                <Bars name="Refused" class="refused" usage pick=|totals| totals.refused />
-                <div class="hours" aria-hidden="true">
-                    {hours}
+                {series} <div class="axis" aria-hidden="true">
+                    {axis}
                 </div>
             </div>
+            <details class="as-table">
+                <summary>"View as a table"</summary>
+                <Table label=title columns=vec!["From", names[0], names[1]]>
+                    {rows}
+                </Table>
+            </details>
         </Card>
     }
 }
 
-/// On its own scale, as refusals are usually few.
-#[component]
-fn Bars(
-    name: &'static str,
-    class: &'static str,
-    usage: Vec<UsagePoint>,
-    pick: fn(Totals) -> u64,
-) -> impl IntoView {
-    let peak = usage.iter().map(|point| pick(point.totals)).max().unwrap_or(0);
-    let width = usage.len() * 10;
-    let bars = (0..).zip(usage).map(move |(index, point)| {
-        let count = pick(point.totals);
+fn bars(name: &'static str, class: &'static str, counts: Vec<u64>, step: &'static str) -> AnyView {
+    let peak = counts.iter().copied().max().unwrap_or(0);
+    let width = counts.len() * 10;
+    let bars = (0..).zip(counts).map(move |(index, count)| {
         let height = (count * 100).div_ceil(peak.max(1));
         view! {
             <rect x=index * 10 + 2 y=100 - height width="6" height=height>
-                <title>{format!("{}: {}", hour(&point), words::number(count))}</title>
+                <title>{words::number(count)}</title>
             </rect>
         }
     });
-    let peak = format!("peak {} an hour", words::number(peak));
+    let peak = format!("peak {} {step}", words::number(peak));
     view! {
         <p class="apart small">
             <span class="strong">{name}</span>
@@ -99,6 +135,11 @@ fn Bars(
     .into_any()
 }
 
-fn hour(point: &UsagePoint) -> String {
-    format!("{:02}:00", point.start.to_datetime().hour())
+/// A month's points are UTC days wherever the viewer is.
+fn label(at: Timestamp, range: Range) -> AnyView {
+    match range {
+        Range::Day => view! { <Time at precision=Precision::Minutes /> }.into_any(),
+        Range::Week => view! { <Time at precision=Precision::Weekday /> }.into_any(),
+        Range::Month => day_and_month(at).into_any(),
+    }
 }

@@ -12,10 +12,33 @@ mod tenant;
 
 use std::time::Duration;
 
+use ebbgate_model::Name;
 use leptos::{prelude::*, task::spawn_local};
+use serde::{Deserialize, Serialize};
 
 use self::source::LiveError;
-pub use self::{denials::LiveDenials, overview::LiveOverview, tenant::LiveTenant};
+pub use self::{
+    chart::{Chart, Stat},
+    denials::{LiveDenials, People},
+    overview::LiveOverview,
+    tenant::{LiveKey, LiveTenant},
+};
+
+/// A tenant's pages are in two places: the staff's, and the portal of its own members.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Home {
+    Staff,
+    Portal,
+}
+
+impl Home {
+    pub fn of(self, slug: &Name) -> String {
+        match self {
+            Self::Staff => format!("/tenants/{slug}"),
+            Self::Portal => "/portal".to_owned(),
+        }
+    }
+}
 
 const EVERY: Duration = Duration::from_millis(500);
 /// Figures count as stale after this many turns without an answer.
@@ -35,7 +58,7 @@ where
     let (value, unanswered, waiting) =
         (RwSignal::new(initial), RwSignal::new(0), StoredValue::new(false));
     let turn = move || {
-        if document().hidden() {
+        if document().hidden() || is_paused() {
             return;
         }
         unanswered.update(|turns| *turns += 1);
@@ -47,6 +70,7 @@ where
         let answer = fetch();
         spawn_local(async move {
             match answer.await {
+                Ok(_) if is_paused() => unanswered.set(0),
                 Ok(latest) => {
                     value.set(latest);
                     unanswered.set(0);
@@ -63,13 +87,24 @@ where
     let stale = Memo::new(move |_| unanswered.get() >= PATIENCE);
     view! {
         <div class="live" class:stale=move || stale.get()>
-            <p class="pulse" role="status">
-                <span class="when-fresh">"Live"</span>
-                <span class="when-stale">"Connection lost, retrying"</span>
-            </p>
+            <div class="pulse">
+                <p role="status">
+                    <span class="when-fresh">"Live"</span>
+                    <span class="when-paused">"Paused"</span>
+                    <span class="when-stale">"Connection lost, retrying"</span>
+                </p>
+                <label class="pause">
+                    <input type="checkbox" autocomplete="off" />
+                    "Pause"
+                </label>
+            </div>
             <div class="stack" data-live="">
                 {move || render(value.get())}
             </div>
         </div>
     }
+}
+
+fn is_paused() -> bool {
+    matches!(document().query_selector(".pause :checked"), Ok(Some(_)))
 }

@@ -1,57 +1,114 @@
-use ebbgate_model::{Health, Overview, Pressure, words};
+use ebbgate_model::{Health, Overview, Pressure, PrivacyStatus, Range, words};
 use leptos::prelude::*;
 
 use super::{
-    budgets::PressureItem,
-    chart::{Stat, TotalStats, UsageChart, sum},
+    Home,
+    budgets::{NEAR, PressureItem},
+    chart::{Stat, TotalStats, UsageChart},
     denials::DenialCard,
     live, source,
 };
-use crate::widgets::{Card, Empty, Glyph, Icon};
+use crate::widgets::{Badge, Card, Empty, Glyph, Icon, More, Notice, Precision, Time, Tone};
 
 #[island]
-pub fn LiveOverview(initial: Overview) -> impl IntoView {
-    live(initial, source::overview, |Overview { health, tenants, usage, pressure, denials }| {
-        let stores =
-            if health.silent_stores.is_empty() { "All stores answer" } else { "Counting alone" };
-        view! {
-            <Outage health=health.clone() />
-            <dl class="card stats">
-                <TotalStats totals=sum(&usage) />
-                <Stat
-                    label="Tenants"
-                    figure=words::number(tenants)
-                    note="Each with its own budgets"
+pub fn LiveOverview(range: Range, initial: Overview) -> impl IntoView {
+    live(
+        initial,
+        move || source::overview(range),
+        move |Overview { health, privacy, tenants, usage, pressure, denials }| {
+            let stores = if health.silent_stores.is_empty() {
+                "All stores answer"
+            } else {
+                "Counting alone"
+            };
+            let near =
+                match pressure.iter().filter(|pressure| pressure.tightest.fill() >= NEAR).count() {
+                    0 => "None near a limit".to_owned(),
+                    count if count == pressure.len() && tenants > count as u64 => {
+                        format!("At least {count} near or at a limit")
+                    }
+                    count => format!("{count} near or at a limit"),
+                };
+            view! {
+                <Outage health=health.clone() />
+                <PrivacyStrip privacy />
+                <dl class="card stats">
+                    <TotalStats usage=usage.clone() range />
+                    <Stat label="Tenants" figure=words::number(tenants) note=near />
+                    <Stat label="Nodes" figure=words::number(health.nodes) note=stores />
+                </dl>
+                <div class="beside">
+                    <UsageChart usage range />
+                    <Closest pressure />
+                </div>
+                <DenialCard
+                    list=denials
+                    all_tenants=true
+                    home=Home::Staff
+                    more=Some(("All denials", "/denials".to_owned()))
                 />
-                <Stat label="Nodes" figure=words::number(health.nodes) note=stores />
-            </dl>
-            <div class="beside">
-                <UsageChart usage />
-                <Closest pressure />
-            </div>
-            <DenialCard
-                list=denials
-                all_tenants=true
-                more=Some(("All denials", "/denials".to_owned()))
-            />
-        }
-        .into_any()
-    })
+            }
+            .into_any()
+        },
+    )
 }
 
 #[component]
 fn Outage(health: Health) -> impl IntoView {
     (!health.silent_stores.is_empty()).then(|| {
-        let stores = words::list(&health.silent_stores);
-        view! {
-            <p class="notice exhausted" role="alert">
-                <Icon glyph=Glyph::Stop />
-                {format!(
-                    "No answer from the store {stores}. Each limit there follows its rule for a store failure, and replies are marked as degraded.",
-                )}
-            </p>
-        }
+        let text = format!(
+            "No answer from the store {}. Each limit there follows its rule for a store failure, and replies are marked as degraded.",
+            words::list(&health.silent_stores)
+        );
+        view! { <Notice tone=Tone::Exhausted text /> }
     })
+}
+
+#[component]
+fn PrivacyStrip(privacy: PrivacyStatus) -> impl IntoView {
+    let PrivacyStatus { checked_at, entries, passed, countries, findings, critical } = privacy;
+    let (class, glyph, verdict) = match checked_at {
+        None => ("state plain", Glyph::Hourglass, "No retention check yet"),
+        Some(_) if passed => ("state ok", Glyph::Shield, "Forgetting on schedule"),
+        Some(_) => ("state near", Glyph::Warning, "The last retention check did not pass"),
+    };
+    let checked = checked_at.map(|at| {
+        view! {
+            {words::count(entries, "entry")}
+            " checked at "
+            <Time at precision=Precision::Minutes />
+        }
+    });
+    let held = if countries.is_empty() {
+        "No store's country is declared".to_owned()
+    } else {
+        format!("Data held in {}", words::list(&countries))
+    };
+    let findings = (findings > 0).then(|| match critical {
+        0 => view! { <Badge tone=Tone::Near glyph=Glyph::Warning text=words::count(findings, "open finding") /> },
+        _ => view! {
+            <Badge
+                tone=Tone::Exhausted
+                glyph=Glyph::Stop
+                text=words::count(critical, "critical finding")
+            />
+        },
+    });
+    view! {
+        <div class="card strip">
+            <span class=class>
+                <Icon glyph />
+                {verdict}
+            </span>
+            <span class="faint">{checked}</span>
+            <span class="faint">{held}</span>
+            {findings}
+            <div class="actions">
+                <More text="Privacy" href="/privacy".to_owned() />
+            </div>
+        </div>
+    }
+    .into_any()
 }
 
 #[component]
@@ -62,9 +119,5 @@ fn Closest(pressure: Vec<Pressure>) -> impl IntoView {
         let items = pressure.into_iter().map(|pressure| view! { <PressureItem pressure /> });
         view! { <ul class="pressure">{items.collect_view()}</ul> }.into_any()
     };
-    view! {
-        <Card title="Closest to their limit" note="Of those last active">
-            {body}
-        </Card>
-    }
+    view! { <Card title="Closest to their limit">{body}</Card> }
 }

@@ -1,6 +1,6 @@
 //! The server functions that the islands ask. They only read.
 
-use ebbgate_model::{DenialList, Name, Overview, TenantActivity};
+use ebbgate_model::{DenialList, KeyId, LimitUse, Name, Overview, Range, TenantActivity};
 use leptos::{
     prelude::*,
     server_fn::{
@@ -26,18 +26,31 @@ impl FromServerFnError for LiveError {
 }
 
 #[server(name = ReadOverview, prefix = "/live", endpoint = "overview", input = GetUrl)]
-pub async fn overview() -> Result<Overview, LiveError> {
-    answer(async |viewer| viewer.service.overview(&viewer.actor).await).await
+pub async fn overview(range: Range) -> Result<Overview, LiveError> {
+    answer(async |viewer| viewer.service.overview(&viewer.actor, range).await).await
 }
 
 #[server(prefix = "/live", endpoint = "tenant", input = GetUrl)]
-pub async fn activity(slug: Name) -> Result<TenantActivity, LiveError> {
-    answer(async |viewer| viewer.service.tenant_activity(&viewer.actor, &slug).await).await
+pub async fn activity(slug: Name, range: Range) -> Result<TenantActivity, LiveError> {
+    answer(async |viewer| viewer.service.tenant_activity(&viewer.actor, &slug, range).await).await
+}
+
+#[server(name = ReadKey, prefix = "/live", endpoint = "key", input = GetUrl)]
+pub async fn key(slug: Name, key: KeyId) -> Result<Option<Vec<LimitUse>>, LiveError> {
+    answer(async |viewer| crate::site::key_budgets(&viewer, &slug, key).await).await
 }
 
 #[server(prefix = "/live", endpoint = "denials", input = GetUrl)]
-pub async fn denials(slug: Option<Name>, cursor: Option<String>) -> Result<DenialList, LiveError> {
-    answer(async |viewer| viewer.denials(slug.as_ref(), cursor).await).await
+pub async fn denials(
+    slug: Option<Name>,
+    #[server(default)] filter: String,
+    cursor: Option<String>,
+) -> Result<DenialList, LiveError> {
+    let query = serde_urlencoded::from_str(&filter).unwrap_or_default();
+    answer(async |viewer| {
+        crate::site::filtered_denials(&viewer, slug.as_ref(), &query, cursor).await
+    })
+    .await
 }
 
 #[cfg(feature = "ssr")]

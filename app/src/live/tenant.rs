@@ -1,49 +1,62 @@
-use ebbgate_model::{LimitUse, Name, TenantActivity};
+use ebbgate_model::{KeyId, LimitUse, Name, Range, TenantActivity};
 use leptos::prelude::*;
 
 use super::{
+    Home,
     budgets::BudgetTable,
-    chart::{TotalStats, sum},
+    chart::{TotalStats, UsageChart},
     denials::DenialCard,
     live, source,
 };
-use crate::widgets::{Card, Empty, Glyph, Icon};
+use crate::widgets::{Card, Empty, Notice, Tone};
 
 #[island]
-pub fn LiveTenant(slug: Name, initial: TenantActivity) -> impl IntoView {
-    let base = format!("/tenants/{slug}");
-    let fetch = move || source::activity(slug.clone());
+pub fn LiveTenant(slug: Name, range: Range, home: Home, initial: TenantActivity) -> impl IntoView {
+    let denials_page = format!("{}/denials", home.of(&slug));
+    let fetch = move || source::activity(slug.clone(), range);
     live(initial, fetch, move |TenantActivity { usage, limits, denials }| {
-        let more = Some(("All denials", format!("{base}/denials")));
-        let budgets = budgets(limits, format!("{base}/limits"));
         view! {
-            <dl class="card stats">
-                <TotalStats totals=sum(&usage) />
-            </dl>
-            <Card title="Budgets" note="A request is charged to all of them or to none">
-                {budgets}
-            </Card>
-            <DenialCard list=denials all_tenants=false more />
+            {budgets(limits)}
+            <div class="beside">
+                <UsageChart usage=usage.clone() range />
+                <dl class="card stats upright">
+                    <TotalStats usage range />
+                </dl>
+            </div>
+            <DenialCard
+                list=denials
+                all_tenants=false
+                home
+                more=Some(("All 429s", denials_page.clone()))
+            />
         }
         .into_any()
     })
 }
 
-fn budgets(limits: Option<Vec<LimitUse>>, editor: String) -> AnyView {
-    match limits {
+#[island]
+pub fn LiveKey(slug: Name, key: KeyId, initial: Option<Vec<LimitUse>>) -> impl IntoView {
+    live(initial, move || source::key(slug.clone(), key), budgets)
+}
+
+fn budgets(limits: Option<Vec<LimitUse>>) -> AnyView {
+    let body = match limits {
         None => view! {
-            <p class="notice exhausted" role="alert">
-                <Icon glyph=Glyph::Stop />
-                "This tenant's store is not answering. Each limit follows its rule for a store failure."
-            </p>
+            <Notice
+                tone=Tone::Exhausted
+                text="The store is not answering. Each limit follows its rule for a store failure."
+            />
         }
         .into_any(),
-        Some(limits) if limits.is_empty() => view! {
-            <Empty>
-                "No limits yet, so every check is allowed. " <a href=editor>"Set limits"</a>
-            </Empty>
+        Some(limits) if limits.is_empty() => {
+            view! { <Empty>"No limit applies, so every check is allowed."</Empty> }.into_any()
         }
-        .into_any(),
         Some(limits) => view! { <BudgetTable limits /> }.into_any(),
+    };
+    view! {
+        <Card title="Budgets" note="A request is charged to all of them or to none">
+            {body}
+        </Card>
     }
+    .into_any()
 }

@@ -79,6 +79,8 @@ impl Document {
             <title>{format!("{} · Ebbgate", self.title)}</title>
             <link rel="icon" href="/assets/icon.svg" />
             <link rel="stylesheet" href="/assets/ebbgate.css" />
+            {(self.scripts != Scripts::None)
+                .then(|| view! { <script type="module" src="/assets/page.js"></script> })}
             {scripts}
             {reload}
         }

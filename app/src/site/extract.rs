@@ -1,5 +1,7 @@
 //! Reads a request's path, query and form. What cannot be read gets a page that says so.
 
+use std::str::FromStr;
+
 use axum::{
     extract::{Form, FromRequest, FromRequestParts, Path, Query, Request},
     http::{StatusCode, request::Parts},
@@ -7,8 +9,11 @@ use axum::{
 use ebbgate_model::{ErrorCode, PageRequest, Problem};
 use serde::de::DeserializeOwned;
 
-use super::{Failure, viewer::page_at};
+use super::Failure;
 use crate::form::Values;
+
+/// Rows on a page that is one list.
+const PAGE_SIZE: usize = 50;
 
 /// The path's parameters. If they cannot name anything, there is no such page.
 pub struct At<T>(pub T);
@@ -31,6 +36,11 @@ impl Asked {
         self.0.all(name).next().map(str::to_owned)
     }
 
+    /// One that cannot be read is as good as none.
+    pub fn or_default<T: FromStr + Default>(&self, name: &str) -> T {
+        self.0.text(name).parse().unwrap_or_default()
+    }
+
     pub fn page(&self) -> PageRequest {
         page_at(self.get("cursor"))
     }
@@ -40,7 +50,9 @@ impl<S: Send + Sync> FromRequestParts<S> for Asked {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Failure> {
-        Ok(Self(Query::try_from_uri(&parts.uri).map_err(|_| Failure::not_found())?.0))
+        Ok(Self(
+            Query::<Values>::try_from_uri(&parts.uri).map_err(|_| Failure::not_found())?.0.filled(),
+        ))
     }
 }
 
@@ -60,7 +72,6 @@ impl<S: Send + Sync> FromRequest<S> for Posted {
     }
 }
 
-/// A path with a query.
-pub fn link(path: &str, query: &[(&str, &str)]) -> String {
-    format!("{path}?{}", serde_urlencoded::to_string(query).unwrap_or_default())
+pub fn page_at(cursor: Option<String>) -> PageRequest {
+    PageRequest { cursor, limit: Some(PAGE_SIZE) }
 }

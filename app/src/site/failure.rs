@@ -1,7 +1,7 @@
 //! The page for what went wrong, where no form can show it.
 
 use axum::response::{IntoResponse, Redirect, Response};
-use ebbgate_model::{ErrorCode, Invalid, Problem};
+use ebbgate_model::{ErrorCode, Invalid, Problem, words};
 use ebbgate_service::Error;
 use leptos::prelude::*;
 
@@ -34,6 +34,12 @@ impl From<Invalid> for Failure {
     }
 }
 
+impl From<serde_json::Error> for Failure {
+    fn from(error: serde_json::Error) -> Self {
+        Error::from(error).into()
+    }
+}
+
 impl From<tower_sessions::session::Error> for Failure {
     fn from(error: tower_sessions::session::Error) -> Self {
         Error::Internal(format!("a session could not be read or written: {error}")).into()
@@ -47,7 +53,7 @@ impl IntoResponse for Failure {
             view! {
                 <p>{as_sentence(&detail)}</p>
                 <a class="button" href="/">
-                    "Back to the overview"
+                    "Back to the start"
                 </a>
             }
             .into_any()
@@ -57,12 +63,5 @@ impl IntoResponse for Failure {
 
 /// Errors are worded to follow a colon; on a page they stand alone.
 pub fn as_sentence(text: &str) -> String {
-    let mut characters = text.chars().filter(|c| *c != '`');
-    characters
-        .next()
-        .into_iter()
-        .flat_map(char::to_uppercase)
-        .chain(characters)
-        .chain(['.'])
-        .collect()
+    words::capitalised(&text.replace('`', "")) + "."
 }

@@ -29,8 +29,10 @@ impl Filled {
 
     pub fn refused(values: Values, error: impl Into<Error>) -> Self {
         match error.into() {
-            // Ticked boxes are all that a browser sends of `per`.
-            Error::Invalid(Invalid { field, reason }) if values.has(&field) || field == "per" => {
+            // Ticked boxes are all that a browser sends of `per`, and a file never comes back.
+            Error::Invalid(Invalid { field, reason })
+                if values.has(&field) || ["per", "file"].contains(&&*field) =>
+            {
                 Self {
                     fault: Some((Some(field), reason)),
                     status: StatusCode::BAD_REQUEST,
@@ -57,6 +59,17 @@ impl Filled {
     }
 }
 
+/// Values and their texts, for a [`Select`].
+pub fn choices<V: ToString, T: ToString>(
+    none: Option<&str>,
+    choices: impl IntoIterator<Item = (V, T)>,
+) -> Vec<(String, String)> {
+    let none = none.map(|text| (String::new(), text.to_owned()));
+    none.into_iter()
+        .chain(choices.into_iter().map(|(value, text)| (value.to_string(), text.to_string())))
+        .collect()
+}
+
 /// The revision that a form was opened at.
 pub fn opened_at(values: &Values) -> Result<Expect, Invalid> {
     values.required_number("revision").map(Expect::Revision)
@@ -70,10 +83,18 @@ pub fn PostForm(
     #[prop(optional, into)]
     action: Option<String>,
     #[prop(optional)] id: Option<&'static str>,
+    /// It only narrows a list, so its fields go into the address.
+    #[prop(optional)]
+    filter: bool,
+    #[prop(optional)] upload: bool,
     children: Children,
 ) -> impl IntoView {
+    let method = if filter { "get" } else { "post" };
     let fault = filled.fault.as_ref().map(|(field, reason)| {
         let text = match field {
+            Some(_) if filter => {
+                "The filter could not be read. The marked field says why.".to_owned()
+            }
             Some(_) => "Nothing was changed. The marked field says why.".to_owned(),
             None => as_sentence(reason),
         };
@@ -88,7 +109,14 @@ pub fn PostForm(
         }
     });
     view! {
-        <form class="form" id=id method="post" action=action>
+        <form
+            class="form"
+            class:filter=filter
+            id=id
+            method=method
+            enctype=upload.then_some("multipart/form-data")
+            action=action
+        >
             {fault}
             <Provider value=filled>{children()}</Provider>
         </form>
@@ -98,48 +126,53 @@ pub fn PostForm(
 
 /// A field's state, and the markup around its control.
 struct Field {
-    name: &'static str,
+    name: String,
     /// Unique on the page, as long as its labels are.
     id: String,
     value: String,
     fault: Option<String>,
+    is_time: bool,
 }
 
 impl Field {
-    fn new(name: &'static str, label: &str) -> Self {
+    fn new(name: String, label: &str) -> Self {
         let filled = expect_context::<Filled>();
         Self {
-            name,
             id: label.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "-"),
-            value: filled.values.text(name).to_owned(),
-            fault: filled.fault_of(name).map(|reason| as_sentence(&format!("{label} {reason}"))),
+            value: filled.values.text(&name).to_owned(),
+            is_time: false,
+            fault: filled.fault_of(&name).map(|reason| as_sentence(&format!("{label} {reason}"))),
+            name,
         }
     }
 
-    fn about(&self, hint: &'static str) -> AnyView {
+    fn about(&self, hint: String) -> AnyView {
         let fault = self.fault.clone().map(|fault| view! { <p class="fault">{fault}</p> });
-        let hint = (!hint.is_empty()).then(|| view! { <p class="faint small">{hint}</p> });
+        let zone = self.is_time.then(|| {
+            view! {
+                "In "
+                <span class="zone">"UTC"</span>
+                ". "
+            }
+        });
+        let hint = (self.is_time || !hint.is_empty())
+            .then(|| view! { <p class="faint small">{zone}{hint}</p> });
         view! { <div id=format!("{}-about", self.id)>{fault} {hint}</div> }.into_any()
     }
 
-    fn wrap(
-        self,
-        label: &'static str,
-        hint: &'static str,
-        control: impl IntoView + 'static,
-    ) -> AnyView {
+    fn wrap(self, label: String, hint: String, control: impl IntoView + 'static) -> AnyView {
         let faulty = self.fault.is_some();
         let control = control.add_any_attr(view! {
             <{..}
                 id=self.id.clone()
-                name=self.name
+                name=self.name.clone()
                 autofocus=faulty
                 aria-invalid=faulty.then_some("true")
                 aria-describedby=format!("{}-about", self.id)
             />
         });
         view! {
-            <div class="field" data-field=self.name>
+            <div class="field" data-field=self.name.clone()>
                 <label for=self.id.clone()>{label}</label>
                 {control}
                 {self.about(hint)}
@@ -151,9 +184,9 @@ impl Field {
 
 #[component]
 pub fn Input(
-    name: &'static str,
-    label: &'static str,
-    #[prop(optional)] hint: &'static str,
+    #[prop(into)] name: String,
+    #[prop(into)] label: String,
+    #[prop(optional, into)] hint: String,
     #[prop(default = "text")] kind: &'static str,
     #[prop(optional)] required: bool,
     #[prop(default = "off")] autocomplete: &'static str,
@@ -161,8 +194,8 @@ pub fn Input(
     #[prop(optional)]
     suggestions: Vec<String>,
 ) -> impl IntoView {
-    let field = Field::new(name, label);
-    let value = (kind != "password").then(|| field.value.clone());
+    let field = Field { is_time: kind == "datetime-local", ..Field::new(name, &label) };
+    let value = (!["password", "file"].contains(&kind)).then(|| field.value.clone());
     let list = (!suggestions.is_empty()).then(|| format!("{}-suggestions", field.id));
     let options = suggestions.into_iter().map(|value| view! { <option value=value></option> });
     let datalist =
@@ -183,25 +216,26 @@ pub fn Input(
 
 #[component]
 pub fn TextArea(name: &'static str, label: &'static str, hint: &'static str) -> impl IntoView {
-    let field = Field::new(name, label);
+    let field = Field::new(name.to_owned(), label);
     // Leptos writes a textarea's children as they are.
+    let rows = (field.value.lines().count() + 1).clamp(3, 20);
     let escaped = html_escape::encode_text(&field.value).into_owned();
     field.wrap(
-        label,
-        hint,
-        view! { <textarea rows="3" spellcheck="false" inner_html=escaped></textarea> },
+        label.to_owned(),
+        hint.to_owned(),
+        view! { <textarea rows=rows spellcheck="false" inner_html=escaped></textarea> },
     )
 }
 
 /// `choices` are values and their texts.
 #[component]
 pub fn Select(
-    name: &'static str,
-    label: &'static str,
-    #[prop(optional)] hint: &'static str,
+    #[prop(into)] name: String,
+    #[prop(into)] label: String,
+    #[prop(optional, into)] hint: String,
     choices: Vec<(String, String)>,
 ) -> impl IntoView {
-    let field = Field::new(name, label);
+    let field = Field::new(name, &label);
     let options = choices.into_iter().map(|(value, text)| {
         let selected = value == field.value;
         view! {
@@ -248,7 +282,7 @@ pub fn Choices(
         <fieldset class="choices" data-field=name>
             <legend>{label}</legend>
             <div class="options">{children()}</div>
-            {Field::new(name, label).about(hint)}
+            {Field::new(name.to_owned(), label).about(hint.to_owned())}
         </fieldset>
     }
     .into_any()

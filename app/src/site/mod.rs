@@ -4,15 +4,20 @@ mod document;
 mod extract;
 mod failure;
 mod fields;
+mod files;
 mod frame;
 mod pages;
+mod parts;
+mod routes;
+mod sidebar;
 mod viewer;
 
 use std::sync::Arc;
 
 use axum::{
     Router,
-    extract::{DefaultBodyLimit, Request},
+    extract::{DefaultBodyLimit, Request, State},
+    http::Method,
     response::IntoResponse,
     routing::get,
 };
@@ -21,8 +26,12 @@ use ebbgate_service::Service;
 use leptos::prelude::provide_context;
 use tower_sessions::{SessionManagerLayer, cookie::SameSite};
 
-pub(crate) use self::viewer::Viewer;
-use self::{failure::Failure, viewer::Visitor};
+use self::failure::Failure;
+pub use self::files::{download, report};
+pub(crate) use self::{
+    pages::{filtered_denials, key_budgets},
+    viewer::Viewer,
+};
 
 /// The largest form.
 const MAX_FORM: usize = 64 * 1024;
@@ -55,11 +64,19 @@ impl Dashboard {
             .with_same_site(SameSite::Lax)
             .with_secure(self.is_behind_tls());
         pages::routes()
+            .router(&self)
             .route("/live/{function}", get(server_function))
             .fallback(async || Failure::not_found())
             .layer(DefaultBodyLimit::max(MAX_FORM))
             .layer(sessions)
             .with_state(self)
+    }
+
+    /// The method and path of every page, form and server function.
+    pub fn routes() -> Vec<(Method, String)> {
+        let functions = leptos::server_fn::axum::server_fn_paths()
+            .map(|(path, method)| (method, path.to_owned()));
+        pages::routes().list().chain(functions).collect()
     }
 
     /// Browsers share cookies between the ports of a host, so each installation has its own names.
@@ -72,7 +89,16 @@ impl Dashboard {
     }
 }
 
-async fn server_function(Visitor(viewer): Visitor, request: Request) -> impl IntoResponse {
-    leptos_axum::handle_server_fns_with_context(move || provide_context(viewer.clone()), request)
-        .await
+async fn server_function(
+    State(dashboard): State<Dashboard>,
+    request: Request,
+) -> Result<impl IntoResponse, Failure> {
+    let (parts, body) = request.into_parts();
+    let viewer = Viewer::of(&parts, &dashboard).await?;
+    let request = Request::from_parts(parts, body);
+    Ok(leptos_axum::handle_server_fns_with_context(
+        move || provide_context(viewer.clone()),
+        request,
+    )
+    .await)
 }

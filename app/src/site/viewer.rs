@@ -1,86 +1,107 @@
 //! Who is looking at a page.
 
-use std::sync::Arc;
+use std::{convert::Infallible, net::SocketAddr, sync::Arc};
 
 use axum::{
-    extract::FromRequestParts,
-    http::{Method, request::Parts},
-    response::{IntoResponse, Redirect, Response},
+    extract::{ConnectInfo, FromRequestParts},
+    http::{Method, header, request::Parts},
 };
-use ebbgate_model::{AccountId, Actor, DenialList, Name, PageRequest};
-use ebbgate_service::{Service, SignedIn};
-use tower_sessions::Session;
+use ebbgate_model::{Actor, Label, Member, Right, SessionId};
+use ebbgate_service::{Client, Service, SignedIn};
+use leptos::prelude::expect_context;
+use tower_sessions::{Session, cookie::Cookie};
 
-use super::{Dashboard, Failure, Options, extract::link};
+use super::{
+    Dashboard, Failure, Options,
+    failure::{Reply, go_to},
+};
+use crate::live::Home;
 
-/// The session's one entry.
-pub const ACCOUNT: &str = "account";
-/// Rows on a page that is one list.
-pub const PAGE_SIZE: usize = 50;
+/// In the session: what the next page says has been done.
+const NOTICE: &str = "notice";
 
-/// Someone who is signed in. A handler that takes it sends everyone else to sign in.
+/// Someone who is signed in, and whom the route's guard has let through.
 #[derive(Clone)]
 pub struct Viewer {
     pub service: Service,
-    pub actor: Actor,
-    pub email: String,
     pub options: Arc<Options>,
+    pub actor: Actor,
+    pub member: Member,
+    pub tenant_name: Option<Label>,
+    pub session: Session,
+    pub session_id: SessionId,
+    pub notice: Option<String>,
 }
 
-/// Someone who may be signed in.
-pub struct Visitor(pub Option<Viewer>);
-
-impl FromRequestParts<Dashboard> for Visitor {
-    type Rejection = Failure;
-
-    async fn from_request_parts(parts: &mut Parts, dashboard: &Dashboard) -> Result<Self, Failure> {
-        let session = parts.extensions.get::<Session>().expect("the router has a session layer");
-        let Some(account) = session.get::<AccountId>(ACCOUNT).await? else { return Ok(Self(None)) };
+impl Viewer {
+    pub async fn of(parts: &Parts, dashboard: &Dashboard) -> Result<Option<Self>, Failure> {
+        let session =
+            parts.extensions.get::<Session>().expect("the router has a session layer").clone();
+        let Some(cookie) = session.id() else { return Ok(None) };
+        // Browsers mark a navigation that a person began, and `refresh.js` marks its own requests.
+        let has = |name| parts.headers.contains_key(name);
+        let is_background = parts.uri.path().starts_with("/live/") || has("x-refresh");
+        let is_active = !is_background && (has("sec-fetch-user") || !has("sec-fetch-mode"));
         let Dashboard { service, options } = dashboard.clone();
-        let signed_in = service.signed_in(account).await?;
-        Ok(Self(signed_in.map(|SignedIn { actor, email }| Viewer {
-            service,
-            actor,
-            email,
-            options,
-        })))
+        let Some(SignedIn { actor, member, tenant_name, session: session_id }) =
+            service.signed_in(&cookie, is_active).await?
+        else {
+            return Ok(None);
+        };
+        let notice = match parts.method == Method::GET
+            && !is_background
+            && session.get::<String>(NOTICE).await?.is_some()
+        {
+            true => session.remove(NOTICE).await?,
+            false => None,
+        };
+        Ok(Some(Self { service, options, actor, member, tenant_name, session, session_id, notice }))
+    }
+
+    /// Goes to a page that says what has been done.
+    pub async fn done(&self, notice: impl Into<String>, path: &str) -> Reply {
+        self.session.insert(NOTICE, notice.into()).await?;
+        go_to(path)
+    }
+
+    pub fn home(&self) -> Home {
+        if self.actor.tenant.is_some() { Home::Portal } else { Home::Staff }
     }
 }
 
+/// Whether the viewer of the page that is being rendered has a right.
+pub fn may(right: Right) -> bool {
+    expect_context::<Actor>().may(right)
+}
+
 impl FromRequestParts<Dashboard> for Viewer {
-    type Rejection = Response;
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Dashboard) -> Result<Self, Infallible> {
+        Ok(parts.extensions.get::<Self>().expect("the route has a guard").clone())
+    }
+}
+
+/// Where a request comes from, for the login protection.
+pub struct Origin(pub Client);
+
+impl FromRequestParts<Dashboard> for Origin {
+    type Rejection = Infallible;
 
     async fn from_request_parts(
         parts: &mut Parts,
         dashboard: &Dashboard,
-    ) -> Result<Self, Response> {
-        let Visitor(viewer) = Visitor::from_request_parts(parts, dashboard)
-            .await
-            .map_err(IntoResponse::into_response)?;
-        viewer.ok_or_else(|| {
-            let wanted = parts
-                .uri
-                .path_and_query()
-                .filter(|wanted| parts.method == Method::GET && *wanted != "/");
-            let target = wanted.map_or("/sign-in".to_owned(), |wanted| {
-                link("/sign-in", &[("next", wanted.as_str())])
-            });
-            Redirect::to(&target).into_response()
-        })
+    ) -> Result<Self, Infallible> {
+        let ConnectInfo(peer) =
+            parts.extensions.get::<ConnectInfo<SocketAddr>>().expect("the server gives each peer");
+        let lines =
+            parts.headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
+        let name = dashboard.cookie_name("device");
+        let device =
+            lines.flat_map(Cookie::split_parse).flatten().find(|cookie| cookie.name() == name);
+        Ok(Self(Client {
+            ip: dashboard.options.trusted_proxies.client_of(peer.ip().into(), &parts.headers),
+            device: device.map(|cookie| cookie.value().to_owned()),
+        }))
     }
-}
-
-impl Viewer {
-    /// What a page of denials shows, and its island keeps showing.
-    pub async fn denials(
-        &self,
-        slug: Option<&Name>,
-        cursor: Option<String>,
-    ) -> ebbgate_service::Result<DenialList> {
-        self.service.denial_list(&self.actor, slug, &page_at(cursor)).await
-    }
-}
-
-pub fn page_at(cursor: Option<String>) -> PageRequest {
-    PageRequest { cursor, limit: Some(PAGE_SIZE) }
 }

@@ -6,16 +6,23 @@ pub enum Glyph {
     Building,
     Chevron,
     Copy,
+    Download,
     Eye,
     Grid,
     Hourglass,
     Info,
     Key,
     Layers,
+    Lock,
     Log,
+    Menu,
     Pencil,
+    Person,
+    Pin,
     Plus,
+    Rotate,
     Search,
+    Shield,
     Stop,
     Store,
     Tick,
@@ -43,6 +50,19 @@ impl Glyph {
             Self::Layers => "M8 2l6 3-6 3-6-3zM2 8l6 3 6-3M2 11l6 3 6-3",
             Self::Log => "M3.5 2h9v12h-9zM6 5.5h4M6 8h4M6 10.5h2",
             Self::Pencil => "M3 13l.7-3L11 2.7 13.3 5 6 12.3z",
+            Self::Download => "M8 2.5v8M4.8 7.5L8 10.7l3.2-3.2M3 13.5h10",
+            Self::Lock => "M3.5 7h9v6.5h-9zM5.5 7V5a2.5 2.5 0 0 1 5 0v2",
+            Self::Menu => "M2.5 4h11M2.5 8h11M2.5 12h11",
+            Self::Person => {
+                "M10.7 5a2.7 2.7 0 1 1-5.4 0 2.7 2.7 0 0 1 5.4 0M2.8 14a5.2 4 0 0 1 10.4 0"
+            }
+            Self::Pin => {
+                "M8 14.3C1 8 3.5 2 8 2s7 6 0 12.3M9.4 6.5a1.4 1.4 0 1 1-2.8 0 1.4 1.4 0 0 1 2.8 0"
+            }
+            Self::Rotate => "M13.3 9.3A5.5 5.5 0 1 1 12.6 5M13.2 2v3.3H10",
+            Self::Shield => {
+                "M8 1.8l5.3 2v4.4c0 3-2.6 5-5.3 6-2.7-1-5.3-3-5.3-6V3.8zM5.8 8l1.6 1.6 2.9-3.3"
+            }
             Self::Plus => "M8 3v10M3 8h10",
             Self::Search => "M11.5 7a4.5 4.5 0 1 1-9 0 4.5 4.5 0 0 1 9 0M10.3 10.3L14 14",
             Self::Stop => "M5.5 2h5L14 5.5v5L10.5 14h-5L2 10.5v-5zM5.5 8h5",

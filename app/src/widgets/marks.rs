@@ -1,10 +1,9 @@
-//! Badges, pseudonyms, times and other things that stand in a line of text.
+//! Badges, pseudonyms and other things that stand in a line of text.
 
-use ebbgate_model::{Algorithm, Limit, Purpose, Timestamp, words};
+use ebbgate_model::{Algorithm, Limit, Purpose, words};
 use leptos::prelude::*;
-use time::macros::format_description;
 
-use super::{Glyph, Icon};
+use super::{Glyph, Icon, Time};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Tone {
@@ -62,15 +61,33 @@ pub fn Pseudonym(kind: &'static str, value: String) -> impl IntoView {
     }
 }
 
+/// A fault is an alert, and anything else a status.
 #[component]
-pub fn Time(at: Timestamp, #[prop(optional)] of_day: bool) -> impl IntoView {
-    let format = match of_day {
-        true => format_description!("[hour]:[minute]:[second]"),
-        false => {
-            format_description!("[day padding:none] [month repr:short] [year], [hour]:[minute] UTC")
-        }
+pub fn Notice(tone: Tone, #[prop(into)] text: String) -> impl IntoView {
+    let (glyph, role) = match tone {
+        Tone::Exhausted => (Glyph::Stop, Some("alert")),
+        Tone::Near => (Glyph::Warning, None),
+        Tone::Ok => (Glyph::Tick, Some("status")),
+        Tone::Plain | Tone::Accent => (Glyph::Info, None),
     };
-    view! { <time datetime=at.to_string()>{at.to_datetime().format(format).unwrap_or_default()}</time> }
+    view! {
+        <p class=format!("notice {}", tone.class()) role=role>
+            <Icon glyph />
+            {text}
+        </p>
+    }
+    .into_any()
+}
+
+#[component]
+pub fn More(text: &'static str, href: String) -> impl IntoView {
+    view! {
+        <a class="more" href=href>
+            {text}
+            <Icon glyph=Glyph::Chevron />
+        </a>
+    }
+    .into_any()
 }
 
 /// A limit as a sentence, with its name and its finer points below.

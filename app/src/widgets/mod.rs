@@ -1,13 +1,14 @@
 //! Small views that both pages and islands use.
 
 mod card;
-mod copy;
+
 mod icon;
 mod marks;
+mod time;
 
 pub use self::{
     card::{Card, Empty, Table},
-    copy::CopyButton,
     icon::{Glyph, Icon},
-    marks::{Avatar, Badge, LimitTitle, Pseudonym, Time, Tone},
+    marks::{Avatar, Badge, LimitTitle, More, Notice, Pseudonym, Tone},
+    time::{Precision, Time, day_and_month},
 };

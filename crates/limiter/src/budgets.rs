@@ -1,14 +1,14 @@
 //! What is left of a tenant's limits. Nothing here spends anything.
 
-use std::sync::Arc;
+use std::{cmp::Reverse, sync::Arc};
 
-use ebbgate_model::{Budget, KeyId, LimitUse, Per, Source};
+use ebbgate_model::{Algorithm, Budget, Busy, KeyId, LimitUse, Per, Source, Span, Window};
 
 use crate::{
     KeyPolicy, Limiter, Policy, TenantPolicy,
     journal::busiest,
     names::Part,
-    rule::{Demand, Rule},
+    rule::{Demand, Rule, When},
     standing::Standing,
     store::{Cell, EntryName, Mode, StoreError},
 };
@@ -33,7 +33,7 @@ impl Limiter {
             let rules = Policy { key: Some(key), ..policy }.rules(now);
             for rule in rules.filter(|rule| rule.limit.per == [Per::Key]) {
                 owners.push(Some(key.id));
-                demands.push(Demand::unit(rule, rule.stem(tenant.id).with(Part::Key(key.id))));
+                demands.push(Demand::unit(rule, rule.stem(tenant.id).with(Part::Key(key.budget))));
             }
         }
         let standings = self.peek(tenant, &demands).await?;
@@ -55,10 +55,10 @@ impl Limiter {
         Ok(budgets.collect())
     }
 
-    /// Each limit of the tenant and its plan, with the fullest of its counters.
+    /// Each limit in force, with the fullest of its counters; with a key, of that key's.
     ///
     /// Reading a counter makes it adopt the limit that it is read with, so a key's counter must not
-    /// be read with a limit that the key overrides. `key` looks keys up for that.
+    /// be read with a limit that the key overrides. `key` finds the key of a budget for that.
     pub async fn limit_use(
         &self,
         policy: Policy<'_>,
@@ -70,17 +70,20 @@ impl Limiter {
         let rules: Vec<_> = policy.rules(now).collect();
         let mut demands = Vec::new();
         for rule in &rules {
-            let counters = match rule.limit.per.is_empty() {
-                true => vec![rule.stem(tenant.id)],
-                false => busiest::counters(store, tenant.id, rule, store_time).await?,
+            let counters = match (&*rule.limit.per, policy.key) {
+                ([], _) => vec![rule.stem(tenant.id)],
+                ([Per::Key], Some(key)) => vec![rule.stem(tenant.id).with(Part::Key(key.budget))],
+                _ => busiest::counters(store, tenant.id, rule, store_time).await?,
             };
             let follows_rule = |counter: &EntryName| {
                 counter.key().is_none_or(|id| {
-                    key(id).is_some_and(|key| {
-                        Policy { key: Some(&key), ..policy }
-                            .rules(now)
-                            .any(|own| std::ptr::eq(own, *rule))
-                    })
+                    key(id).filter(|_| policy.key.is_none_or(|only| only.budget == id)).is_some_and(
+                        |key| {
+                            Policy { key: Some(&key), ..policy }
+                                .rules(now)
+                                .any(|own| std::ptr::eq(own, *rule))
+                        },
+                    )
                 })
             };
             demands.extend(
@@ -97,20 +100,30 @@ impl Limiter {
                 .iter()
                 .zip(&standings)
                 .filter(|(demand, _)| std::ptr::eq(demand.rule, rule));
-            let fullest = own.max_by_key(|(_, standing)| standing.used);
-            let busiest = fullest.filter(|(_, standing)| standing.used > 0);
+            let mut own: Vec<_> = own.collect();
+            own.sort_by_key(|(_, standing)| Reverse(standing.used));
+            let (used, wait) =
+                own.first().map_or((0, Span::ZERO), |(_, standing)| (standing.used, standing.wait));
+            let busiest =
+                own.iter().filter(|(_, standing)| standing.used > 0 && !rule.limit.per.is_empty());
+            let busy = |(demand, standing): &(&Demand, &Standing)| Busy {
+                of: describe(demand),
+                used: standing.used,
+            };
             LimitUse {
                 limit: rule.limit.clone(),
                 source: source(policy, rule),
-                used: fullest.map_or(0, |(_, standing)| standing.used),
-                reset: fullest.map_or(0, |(_, standing)| standing.wait.whole_seconds()),
-                busiest: busiest.map(|(demand, _)| describe(demand)).unwrap_or_default(),
+                used,
+                reset: wait.whole_seconds(),
+                runs_out: forecast(rule, tenant.at(store_time), used, wait)
+                    .map(Span::whole_seconds),
+                busiest: busiest.take(busiest::LISTED).map(busy).collect(),
             }
         });
         Ok(uses.collect())
     }
 
-    async fn peek(
+    pub(crate) async fn peek(
         &self,
         tenant: &TenantPolicy,
         demands: &[Demand<'_>],
@@ -123,7 +136,7 @@ impl Limiter {
                 mode: Mode::Peek,
                 step: demand.step(demand.rule.quota(1), when),
             };
-            let outcome = self.store_of(tenant)?.apply(demands.iter().map(cell).collect()).await?;
+            let outcome = self.apply(tenant, demands.iter().map(cell).collect()).await?;
             let read = |(demand, reading): (&Demand, _)| {
                 Standing::new(demand, demand.rule.quota(1), reading, outcome.now)
             };
@@ -133,8 +146,28 @@ impl Limiter {
     }
 }
 
+/// When a quota will be spent at its period's average pace, if that is before its reset.
+fn forecast(rule: &Rule, when: When, used: u64, reset_in: Span) -> Option<Span> {
+    let period = match (rule.limit.algorithm, rule.limit.window) {
+        (_, Window::Calendar(period)) => {
+            let periods = when.zone.periods(period, when.now);
+            periods.start.until(periods.end)
+        }
+        (Algorithm::FixedWindow, Window::Span(window)) => window,
+        _ => return None,
+    };
+    // The first moments of a period say little about the rest.
+    let elapsed = period.millis().saturating_sub(reset_in.millis()).max(period.millis() / 50);
+    let left = rule.limit.limit.checked_sub(used).filter(|left| *left > 0)?;
+    let lasts = (u128::from(left) * u128::from(elapsed)).checked_div(used.into())?;
+    u64::try_from(lasts).ok().map(Span::from_millis).filter(|lasts| *lasts < reset_in)
+}
+
 fn source(policy: Policy, rule: &Rule) -> Source {
-    let [plan, ..] = policy.layers();
+    let [plan, _, key] = policy.layers();
+    if key.iter().any(|own| std::ptr::eq(own, rule)) {
+        return Source::Key;
+    }
     match plan.iter().find(|planned| planned.limit.name == rule.limit.name) {
         Some(planned) if std::ptr::eq(planned, rule) => Source::Plan,
         Some(planned) => Source::Override { plan_has: planned.limit.limit },

@@ -21,13 +21,13 @@ impl Limiter {
         check.validate()?;
         let (tenant, now) = (policy.tenant, self.clock.now());
         let subjects = Subjects {
-            key: policy.key.map(|key| key.id),
+            key: policy.key.map(|key| key.budget),
             account: None,
             ip: check.ip.map(|address| tenant.pseudonyms.address(address)),
             user: check.user.as_ref().map(|user| tenant.pseudonyms.user(user)),
         };
         let demands = Request::new(tenant, check, subjects).demands(policy, now)?;
-        let exempt = demands.is_none();
+        let (exempt, key_id) = (demands.is_none(), policy.key.map(|key| key.id));
 
         let mut verdict =
             self.decide(tenant, &subjects, demands.unwrap_or_default(), check.peek, now).await?;
@@ -40,7 +40,12 @@ impl Limiter {
             refusal = verdict.refusal();
         }
         if !check.peek {
-            self.journal.record(tenant, &subjects, &verdict, refusal.as_ref());
+            self.journal.record(
+                tenant,
+                &Subjects { key: key_id, ..subjects },
+                &verdict,
+                refusal.as_ref(),
+            );
         }
 
         let allowed = refusal.is_none();
@@ -51,7 +56,7 @@ impl Limiter {
         Ok(Decision {
             allowed,
             tenant: tenant.slug.clone(),
-            key_id: subjects.key,
+            key_id,
             limits: limit_states(tenant, &verdict),
             wait_ms: slots.max().filter(|_| allowed),
             reservation: charged.then(|| self.reserve(policy, &verdict, check.reserve)).flatten(),

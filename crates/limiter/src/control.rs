@@ -1,16 +1,42 @@
 //! Resets counters, and blocks subjects.
 
-use ebbgate_model::{
-    Check, Invalid, Name, Per, ResetRequest, Retention, Span, SubjectRequest, Timestamp,
-};
+use ebbgate_model::{Check, Invalid, Name, Per, ResetRequest, Span, Subject, Timestamp};
 
 use crate::{
-    Error, Limiter, Policy, TenantPolicy,
+    Error, Limiter, Policy, Refused, TenantPolicy,
     check::Request,
     names::{Part, Subjects},
     rule::Rule,
     store::{Cell, Cells, EntryName, Hold, Mode, Step},
 };
+
+/// A person as typed, or as a denial names them.
+#[derive(Clone, Copy)]
+pub enum Whom<'a> {
+    Typed(&'a Subject),
+    Refused(&'a Refused, Per),
+}
+
+impl Whom<'_> {
+    pub fn kind(self) -> Per {
+        match self {
+            Self::Typed(subject) => subject.kind(),
+            Self::Refused(_, per) => per,
+        }
+    }
+
+    fn part(self, tenant: &TenantPolicy) -> Result<Part, Invalid> {
+        match self {
+            Self::Typed(subject) => Ok(tenant.pseudonyms.subject(subject)),
+            Self::Refused(refused, per) => {
+                let part = refused.subjects.part(per).filter(|_| per != Per::Key);
+                part.ok_or_else(|| {
+                    Invalid::new("subject", "is not among the people whom this denial names")
+                })
+            }
+        }
+    }
+}
 
 impl Limiter {
     /// Clears each counter that the request identifies, with its penalty or lockout.
@@ -21,7 +47,7 @@ impl Limiter {
         request: ResetRequest,
     ) -> Result<Vec<Name>, Error> {
         let (limits, cells) = self.counters_to_reset(policy, request)?;
-        self.store_of(policy.tenant)?.apply(cells).await?;
+        self.apply(policy.tenant, cells).await?;
         Ok(limits)
     }
 
@@ -30,9 +56,14 @@ impl Limiter {
         policy: Policy,
         request: ResetRequest,
     ) -> Result<(Vec<Name>, Cells), Invalid> {
-        let ResetRequest { limit: named, key, ip, user, account, method, path } = request;
+        let ResetRequest { limit: named, key: _, ip, user, account, method, path } = request;
         let (tenant, now) = (policy.tenant, self.clock.now());
-        let subjects = Subjects { key, ..subjects(tenant, &SubjectRequest { ip, user, account }) };
+        let subjects = Subjects {
+            key: policy.key.map(|key| key.budget),
+            account: account.map(|account| tenant.pseudonyms.account(&account)),
+            ip: ip.map(|address| tenant.pseudonyms.address(address)),
+            user: user.map(|user| tenant.pseudonyms.user(&user)),
+        };
         let check = Check { method, path, ..Check::default() };
         let request = Request::new(tenant, &check, subjects);
 
@@ -82,46 +113,27 @@ impl Limiter {
     pub async fn block(
         &self,
         tenant: &TenantPolicy,
-        subject: &SubjectRequest,
+        whom: Whom<'_>,
         span: Span,
     ) -> Result<Timestamp, Error> {
-        let part = only_subject(tenant, subject)?;
+        let part = whom.part(tenant)?;
         if span < Span::seconds(1) {
             return Err(Invalid::new("for", "must be at least 1s").into());
         }
-        Retention::STANDARD
-            .permit(part.class(), span)
+        tenant
+            .retention
+            .permit(part.classes(), span)
             .map_err(|reason| Invalid::new("for", reason))?;
 
         let name = EntryName::block(tenant.id, part);
         let hold = Hold::Raise { hold_for: span, keep_for: span, strikes: 0, mark_in: Span::ZERO };
         let cell = Cell { name, mode: Mode::Enforce, step: Step::Hold(hold) };
-        Ok(self.store_of(tenant)?.apply(vec![cell]).await?.readings[0].ready_at)
+        Ok(self.apply(tenant, vec![cell]).await?.readings[0].ready_at)
     }
 
-    pub async fn unblock(
-        &self,
-        tenant: &TenantPolicy,
-        subject: &SubjectRequest,
-    ) -> Result<(), Error> {
-        let name = EntryName::block(tenant.id, only_subject(tenant, subject)?);
-        self.store_of(tenant)?.apply(vec![Cell::clear(name)]).await?;
+    pub async fn unblock(&self, tenant: &TenantPolicy, whom: Whom<'_>) -> Result<(), Error> {
+        let name = EntryName::block(tenant.id, whom.part(tenant)?);
+        self.apply(tenant, vec![Cell::clear(name)]).await?;
         Ok(())
-    }
-}
-
-fn subjects(tenant: &TenantPolicy, request: &SubjectRequest) -> Subjects {
-    Subjects {
-        key: None,
-        account: request.account.as_ref().map(|account| tenant.pseudonyms.account(account)),
-        ip: request.ip.map(|address| tenant.pseudonyms.address(address)),
-        user: request.user.as_ref().map(|user| tenant.pseudonyms.user(user)),
-    }
-}
-
-fn only_subject(tenant: &TenantPolicy, request: &SubjectRequest) -> Result<Part, Invalid> {
-    match *subjects(tenant, request).people().collect::<Vec<_>>() {
-        [subject] => Ok(subject),
-        _ => Err(Invalid::new("body", "must have exactly one of `ip`, `user` and `account`")),
     }
 }

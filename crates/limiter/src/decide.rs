@@ -58,11 +58,7 @@ impl Limiter {
         if cells.is_empty() {
             return Ok(Verdict::new(demands, Outcome { now, readings: SmallVec::new() }, None));
         }
-        let answer = match self.store_of(tenant) {
-            Ok(store) => store.apply(cells).await,
-            Err(error) => Err(error),
-        };
-        match answer {
+        match self.apply(tenant, cells).await {
             Ok(outcome) => Ok(Verdict::new(demands, outcome, None)),
             Err(StoreError::Unavailable) if !demands.iter().any(needs_store) => {
                 demands.retain(|demand| {
@@ -71,7 +67,7 @@ impl Limiter {
                 });
                 let nodes = self.nodes();
                 let outcome =
-                    self.fallback.apply(&cells_for(&demands, nodes, peek, tenant.at(now)));
+                    self.fallback.apply(&cells_for(&demands, nodes, peek, tenant.at(now)))?;
                 Ok(Verdict::new(demands, outcome, Some(Fallback { node: self.node, nodes })))
             }
             Err(error) => Err(error),
@@ -86,8 +82,8 @@ impl Limiter {
         cells: Cells,
     ) -> Result<Outcome, StoreError> {
         match degraded {
-            true => Ok(self.fallback.apply(&cells)),
-            false => self.store_of(tenant)?.apply(cells).await,
+            true => self.fallback.apply(&cells),
+            false => self.apply(tenant, cells).await,
         }
     }
 }
@@ -195,10 +191,10 @@ impl<'a> Verdict<'a> {
         &mut self,
         limiter: &Limiter,
         tenant: &TenantPolicy,
-        raise: fn(&Demand, &Standing, Timestamp) -> Option<Hold>,
+        raise: fn(&Demand, &Standing, When) -> Option<Hold>,
     ) {
         let raised = self.all().enumerate().filter_map(|(index, (demand, standing))| {
-            let step = Step::Hold(raise(demand, standing, self.now)?);
+            let step = Step::Hold(raise(demand, standing, tenant.at(self.now))?);
             Some((index, Cell { name: demand.counter.hold(), mode: Mode::Enforce, step }))
         });
         let (indices, cells): (Vec<_>, Cells) = raised.unzip();

@@ -16,6 +16,7 @@ mod login;
 mod names;
 mod penalty;
 mod policy;
+mod privacy;
 mod pseudonym;
 mod reservation;
 mod rule;
@@ -26,12 +27,15 @@ pub mod store;
 pub use self::{
     calendar::Zone,
     clock::Clock,
+    control::Whom,
     error::Error,
-    journal::{DENIALS_PER_HOUR, DenialCursor},
+    journal::{DENIALS_PER_LIST, DenialCursor, Erasing, Refused},
     limiter::Limiter,
     login::Attempt,
-    policy::{KeyPolicy, Policy, TenantPolicy},
+    names::EntryKind,
+    policy::{KeyPolicy, Policy, TenantPolicy, Tenants},
+    privacy::{Pace, Survey, Trace, Traces, absorb, mentions},
     reservation::Reservation,
     rule::Rules,
-    secret::MasterSecret,
+    secret::{Key, MasterSecret},
 };

@@ -8,8 +8,9 @@ use ebbgate_model::Name;
 use crate::{
     Clock, MasterSecret, TenantPolicy,
     journal::Journal,
+    privacy::moves,
     secret::Key,
-    store::{EmbeddedStore, Store, StoreError},
+    store::{Cells, EmbeddedStore, Outcome, Store, StoreError},
 };
 
 /// One node's way to its stores. Its operations are in the files named after them.
@@ -51,13 +52,31 @@ impl Limiter {
         self.nodes.store(nodes.max(1), Ordering::Relaxed);
     }
 
-    /// Frees the expired counters of past outages.
-    pub fn sweep_fallback(&self) {
-        self.fallback.sweep();
+    /// The counters of past outages, which are held to their retention like any others.
+    pub fn fallback(&self) -> Store {
+        Store::Embedded(self.fallback.clone())
     }
 
     /// A store that this node was not given is one that does not answer.
+    pub fn store(&self, name: &Name) -> Result<&Store, StoreError> {
+        self.stores.get(name).ok_or(StoreError::Unavailable)
+    }
+
     pub(crate) fn store_of(&self, tenant: &TenantPolicy) -> Result<&Store, StoreError> {
-        self.stores.get(&tenant.store).ok_or(StoreError::Unavailable)
+        self.store(&tenant.store)
+    }
+
+    /// One operation on a tenant's counters. During a move, it first fetches those that it needs.
+    pub(crate) async fn apply(
+        &self,
+        tenant: &TenantPolicy,
+        cells: Cells,
+    ) -> Result<Outcome, StoreError> {
+        let store = self.store_of(tenant)?;
+        if let Some(previous) = &tenant.moving_from {
+            let names: Vec<_> = cells.iter().map(|cell| cell.name.clone()).collect();
+            Box::pin(moves::carry_counters(self.store(previous)?, store, &names)).await?;
+        }
+        store.apply(cells).await
     }
 }

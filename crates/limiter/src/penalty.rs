@@ -1,15 +1,23 @@
 //! The opt-in penalty for clients that ignore `Retry-After`.
 
-use ebbgate_model::{Span, Timestamp};
+use ebbgate_model::Span;
 
-use crate::{rule::Demand, standing::Standing, store::Hold};
+use crate::{
+    rule::{Demand, When},
+    standing::Standing,
+    store::Hold,
+};
 
 /// Requests that were already under way when a refusal was sent have ignored nothing.
 const GRACE: Span = Span::from_millis(250);
 
 /// The first refusal holds the client to the wait that it is told. Each return before that is over
 /// doubles what is left, up to the limit's `penalty`.
-pub(crate) fn lengthen(demand: &Demand, standing: &Standing, now: Timestamp) -> Option<Hold> {
+pub(crate) fn lengthen(
+    demand: &Demand,
+    standing: &Standing,
+    When { now, .. }: When,
+) -> Option<Hold> {
     let (longest, hold) = (demand.rule.limit.penalty?, standing.hold?);
     let told = Span::seconds(standing.refuses_for(now)?.whole_seconds());
     let wait = match hold.fits {

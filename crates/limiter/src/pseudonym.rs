@@ -2,13 +2,16 @@
 
 use std::net::IpAddr;
 
-use ebbgate_model::{Account, Address, Method, Segments, UserId};
+use ebbgate_model::{Account, Address, Method, Segments, Subject, UserId};
 use icu_casemap::CaseMapper;
 use icu_normalizer::DecomposingNormalizer;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::secret::{Key, MasterSecret, abbreviate};
+use crate::{
+    names::Part,
+    secret::{Key, MasterSecret, abbreviate},
+};
 
 /// 96 bits of a keyed hash, as text. It is still personal data.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,21 +26,47 @@ impl From<Pseudonym> for String {
 /// One tenant's way of naming people, which no other tenant shares.
 pub(crate) struct Pseudonymiser {
     key: Key,
-    ipv6_mask: u128,
+    ipv6_prefix: u8,
 }
 
 impl Pseudonymiser {
     pub fn new(secret: &MasterSecret, salt: &str, ipv6_prefix: u8) -> Self {
-        Self {
-            key: secret.derive("ebbgate 1 pseudonyms", salt),
-            ipv6_mask: !u128::MAX.checked_shr(ipv6_prefix.into()).unwrap_or(0),
+        Self { key: secret.derive("ebbgate 1 pseudonyms", salt), ipv6_prefix }
+    }
+
+    pub fn subject(&self, subject: &Subject) -> Part {
+        match subject {
+            Subject::Ip(address) => Part::Ip(self.address(*address)),
+            Subject::User(user) => Part::User(self.user(user)),
+            Subject::Account(account) => Part::Account(self.account(account)),
+        }
+    }
+
+    /// Every pseudonym that a subject can have been given, as the IPv6 prefix may have changed.
+    pub fn aliases(&self, subject: &Subject) -> Vec<Pseudonym> {
+        match subject {
+            Subject::Ip(address) if address.expose().is_ipv6() => {
+                (32..=128).map(|prefix| self.network(*address, prefix)).collect()
+            }
+            Subject::Ip(address) => vec![self.address(*address)],
+            Subject::User(user) => vec![self.user(user)],
+            Subject::Account(account) => vec![self.account(account)],
         }
     }
 
     pub fn address(&self, address: Address) -> Pseudonym {
+        self.network(address, self.ipv6_prefix)
+    }
+
+    fn network(&self, address: Address, ipv6_prefix: u8) -> Pseudonym {
         match address.expose() {
             IpAddr::V4(v4) => self.of(b'4', &v4.octets()),
-            IpAddr::V6(v6) => self.of(b'6', &(v6.to_bits() & self.ipv6_mask).to_be_bytes()),
+            IpAddr::V6(v6) => {
+                let mask = !u128::MAX.checked_shr(ipv6_prefix.into()).unwrap_or(0);
+                let mut network = [ipv6_prefix; 17];
+                network[1..].copy_from_slice(&(v6.to_bits() & mask).to_be_bytes());
+                self.of(b'6', &network)
+            }
         }
     }
 
@@ -66,7 +95,7 @@ impl Pseudonymiser {
 }
 
 /// The form that Unicode's compatibility caseless matching compares (definition D146).
-fn caseless(name: &str) -> String {
+pub(crate) fn caseless(name: &str) -> String {
     if name.is_ascii() {
         return name.to_ascii_lowercase();
     }

@@ -131,8 +131,7 @@ impl Limiter {
         let now = self.clock.now();
         let corrections = reservation.charges.iter().filter_map(|charge| {
             // A limit that has been removed or restarted since has no such counter to correct.
-            let overridden = policy.layers().into_iter().flatten();
-            let rule = policy.rules(now).chain(overridden).find(|rule| rule.tag == charge.limit)?;
+            let rule = policy.rule_tagged(charge.limit, now)?;
             let cost = match rule.limit.algorithm {
                 Algorithm::Concurrency => 0,
                 _ => costs.0.get(&rule.limit.unit)?.saturating_mul(charge.weight).min(MAX_AMOUNT),

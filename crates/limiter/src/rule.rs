@@ -3,7 +3,7 @@
 use std::{ops::Deref, sync::Arc};
 
 use ebbgate_model::{
-    Algorithm, DataClass, Limit, Purpose, Retention, Span, TenantId, Timestamp, Window,
+    Algorithm, Classes, DataClass, Limit, Purpose, Retention, Span, TenantId, Timestamp, Window,
 };
 
 use crate::{
@@ -33,7 +33,7 @@ impl Deref for Rules {
 #[derive(Debug)]
 pub struct Rule {
     pub(crate) limit: Limit,
-    pub(crate) class: DataClass,
+    pub(crate) classes: Classes,
     pub(crate) tag: Tag,
     /// One for each of the limit's routes.
     pub(crate) route_tags: Box<[Tag]>,
@@ -43,7 +43,7 @@ pub struct Rule {
 impl Rule {
     pub(crate) fn new(limit: Limit, purpose: Purpose) -> Self {
         Self {
-            class: limit.data_class(purpose),
+            classes: limit.classes(purpose),
             tag: tag(format!("{} {}", purpose.field(), limit.counter_identity()).as_bytes()),
             route_tags: limit.routes.iter().map(|route| tag(&route.pattern.identity())).collect(),
             sentence: limit.sentence(purpose).into(),
@@ -52,7 +52,7 @@ impl Rule {
     }
 
     pub(crate) fn stem(&self, tenant: TenantId) -> EntryName {
-        EntryName::counter(tenant, self.class, &self.tag)
+        EntryName::of(tenant, self.classes, &self.tag)
     }
 
     pub(crate) fn window(&self) -> Span {
@@ -61,8 +61,7 @@ impl Rule {
 
     /// Whether its counter has a penalty or lockout beside it.
     pub(crate) fn has_hold(&self) -> bool {
-        let logins = self.class == DataClass::Login && !self.limit.per.is_empty();
-        !self.limit.shadow && (logins || self.limit.penalty.is_some())
+        !self.limit.shadow && (self.classes.has(DataClass::Login) || self.limit.penalty.is_some())
     }
 
     /// The counter that its algorithm needs. `lease` matters only to a limit on concurrency.
@@ -80,7 +79,7 @@ impl Rule {
                 Step::Ledger(Slots { lasts: lease, window: Span::ZERO }, change)
             }
             (Algorithm::TokenBucket | Algorithm::LeakyBucket, _) => {
-                let longest_life = Retention::STANDARD.of(self.class);
+                let longest_life = when.retention.longest(self.classes);
                 Step::Drain(Rate { amount: quota.amount, window, longest_life }, change)
             }
         }
@@ -95,11 +94,12 @@ impl Rule {
     }
 }
 
-/// The node's time and the tenant's zone, which place a calendar period.
+/// The node's time and the tenant's zone, which place a calendar period, and its retention.
 #[derive(Clone, Copy)]
 pub(crate) struct When<'a> {
     pub now: Timestamp,
     pub zone: &'a Zone,
+    pub retention: &'a Retention,
 }
 
 #[derive(Debug, Clone, Copy)]

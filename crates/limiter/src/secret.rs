@@ -30,7 +30,7 @@ impl MasterSecret {
         BASE64.encode(self.derive("ebbgate 1 fingerprint", "").0)
     }
 
-    pub(crate) fn derive(&self, purpose: &'static str, salt: &str) -> Key {
+    pub fn derive(&self, purpose: &'static str, salt: &str) -> Key {
         let root = blake3::derive_key(purpose, self.expose().as_bytes());
         Key(blake3::keyed_hash(&root, salt.as_bytes()).into())
     }
@@ -38,10 +38,20 @@ impl MasterSecret {
 
 /// A key for one purpose.
 #[derive(Clone)]
-pub(crate) struct Key([u8; 32]);
+pub struct Key([u8; 32]);
 
 impl Key {
-    pub fn hash(&self, message: &[u8]) -> blake3::Hash {
+    /// `message` as a signature in hexadecimal.
+    pub fn signature(&self, message: &[u8]) -> String {
+        self.hash(message).to_string()
+    }
+
+    /// The key itself, for a second factor.
+    pub fn expose(&self) -> [u8; 32] {
+        self.0
+    }
+
+    pub(crate) fn hash(&self, message: &[u8]) -> blake3::Hash {
         blake3::keyed_hash(&self.0, message)
     }
 

@@ -8,11 +8,11 @@ word_enum! {
     Role {
         /// May do everything.
         Admin = "admin",
-        /// Reads everything, and changes no limit or key.
+        /// Reads everything and governs privacy, but changes no limit or key.
         Compliance = "compliance",
         /// May only ask for decisions.
         Gateway = "gateway",
-        /// Reads one tenant and manages its keys.
+        /// Reads one tenant and manages its keys and members.
         Owner = "owner",
         /// Reads one tenant.
         Viewer = "viewer",
@@ -22,6 +22,21 @@ word_enum! {
 impl Role {
     /// The roles that belong to no tenant, which are those that a token can have.
     pub const GLOBAL: &[Self] = &[Self::Gateway, Self::Compliance, Self::Admin];
+
+    /// Those that an account can have, with a tenant or without one.
+    pub const fn of_accounts(in_tenant: bool) -> [Self; 2] {
+        if in_tenant { [Self::Owner, Self::Viewer] } else { [Self::Admin, Self::Compliance] }
+    }
+
+    pub const fn title(self) -> &'static str {
+        match self {
+            Self::Admin => "Administrator",
+            Self::Compliance => "Compliance officer",
+            Self::Gateway => "Gateway",
+            Self::Owner => "Owner",
+            Self::Viewer => "Viewer",
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,8 +46,11 @@ pub enum Right {
     Administer,
     /// Read across tenants, and the audit log.
     Oversee,
+    /// Set retention, declare places, move tenants, and answer subject requests.
+    Govern,
     Read(TenantId),
-    ManageKeys(TenantId),
+    /// A tenant's keys and members.
+    Manage(TenantId),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,6 +59,8 @@ pub enum ActorId {
     Token(TokenId),
     /// Someone with the database's own credentials, on the command line.
     Operator,
+    /// Ebbgate itself, recording what it has noticed.
+    System,
 }
 
 /// As the audit log shows it.
@@ -50,6 +70,7 @@ impl fmt::Display for ActorId {
             Self::Account(id) => write!(f, "account:{id}"),
             Self::Token(id) => write!(f, "token:{id}"),
             Self::Operator => f.write_str("operator"),
+            Self::System => f.write_str("ebbgate"),
         }
     }
 }
@@ -70,8 +91,8 @@ impl Actor {
         match (self.role, right) {
             (Role::Admin, _)
             | (Role::Gateway, Right::Decide)
-            | (Role::Compliance, Right::Oversee | Right::Read(_)) => true,
-            (Role::Owner, Right::ManageKeys(tenant))
+            | (Role::Compliance, Right::Oversee | Right::Govern | Right::Read(_)) => true,
+            (Role::Owner, Right::Manage(tenant))
             | (Role::Owner | Role::Viewer, Right::Read(tenant)) => self.tenant == Some(tenant),
             _ => false,
         }
@@ -91,8 +112,8 @@ mod tests {
             Right::Oversee,
             Right::Read(own),
             Right::Read(other),
-            Right::ManageKeys(own),
-            Right::ManageKeys(other),
+            Right::Manage(own),
+            Right::Manage(other),
         ];
         for (role, granted) in [
             (Role::Admin, "yyyyyyy"),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Address, Invalid, MAX_AMOUNT, MAX_LIMITS, Method, Name, RequestPath, Span, UserId,
+    Address, Invalid, MAX_AMOUNT, MAX_LIMITS, Method, Name, RequestPath, Scope, Span, UserId,
     problem::ensure, text_type::word_enum, words,
 };
 
@@ -30,6 +30,9 @@ pub struct Check {
     pub path: Option<RequestPath>,
     #[serde(default)]
     pub cost: Costs,
+    /// The key must have each of these, or the answer is a 403 and nothing is charged.
+    #[serde(default)]
+    pub scopes: Vec<Scope>,
     /// Answer as a check would, and spend nothing.
     #[serde(default)]
     pub peek: bool,

@@ -1,6 +1,9 @@
 //! A decision as HTTP headers, after draft 10 of the IETF's `RateLimit` fields.
 
-use std::time::{Duration, SystemTime};
+use std::{
+    collections::BTreeMap,
+    time::{Duration, SystemTime},
+};
 
 use http::{HeaderMap, HeaderName, HeaderValue, header::RETRY_AFTER};
 use serde::{Deserialize, Serialize};
@@ -28,6 +31,18 @@ pub struct HeaderOptions {
 }
 
 impl Decision {
+    /// For showing to people.
+    pub fn headers(&self) -> BTreeMap<String, String> {
+        let mut headers = HeaderMap::new();
+        self.write_headers(&mut headers);
+        headers
+            .iter()
+            .map(|(name, value)| {
+                (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned())
+            })
+            .collect()
+    }
+
     pub fn write_headers(&self, headers: &mut HeaderMap) {
         let unix_time_in = |seconds| (self.at + Span::seconds(seconds)).millis().div_ceil(1000);
         if let Some(refusal) = &self.refusal {

@@ -54,6 +54,8 @@ id!(KeyId, "An API key's id, which is not secret.");
 id!(TokenId, "A token's id, which is not secret.");
 id!(AccountId, "A dashboard account's id.");
 
+id!(SessionId, "Names a session in lists. It is not the cookie, and signs nobody in.");
+
 impl TenantId {
     /// Stands for the installation itself, as the owner of the dashboard's sign-in counters.
     pub const INSTALLATION: Self = Self(*b"00000000");

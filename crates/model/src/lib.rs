@@ -2,6 +2,7 @@
 //!
 //! The server and the browser share this crate, so it does no I/O and reads no clock.
 
+mod account;
 mod actor;
 mod audit;
 mod budget;
@@ -9,8 +10,10 @@ mod check;
 mod control;
 mod decision;
 mod denial;
+mod export;
 mod headers;
 mod id;
+mod import;
 mod json;
 mod key;
 mod limit;
@@ -20,9 +23,10 @@ mod name;
 mod page;
 mod path;
 mod plan;
+mod privacy;
 mod problem;
 mod proxy;
-mod retention;
+
 mod route;
 mod subject;
 mod tenant;
@@ -33,22 +37,34 @@ mod usage;
 pub mod words;
 
 pub use self::{
+    account::{Email, IssuedLink, Member, MemberChange, MemberExport, NewMember, OpenSession},
     actor::{Actor, ActorId, Right, Role},
-    audit::AuditEntry,
+    audit::{AuditEntry, AuditFilter},
     budget::Budget,
     check::{Check, Costs, MAX_BATCH, MAX_RESERVE, SettleRequest, Settlement, Unsettled},
-    control::{Block, BlockRequest, Reset, ResetRequest, SubjectRequest},
+    control::{
+        Block, BlockRequest, DenialBlock, DenialSubject, Explanation, Reset, ResetRequest,
+        SubjectRequest, Trial, TrialRequest,
+    },
     decision::{Decision, LimitState, Refusal, Violation},
-    denial::Denial,
+    denial::{Denial, DenialFilter, DenialId},
+    export::{ExportFormat, ReportFormat, UsageBy},
     headers::HeaderOptions,
-    id::{AccountId, KeyId, TenantId, TokenId},
+    id::{AccountId, KeyId, SessionId, TenantId, TokenId},
+    import::{Import, ImportedRow, RowError},
     json::from_json,
-    key::{IssuedKey, Key, KeyChange, KeyStatus, NewKey},
+    key::{
+        Activity, FindRequest, Found, IssuedKey, Key, KeyChange, KeyStatus, Me, NewKey, Rotation,
+        Scope, future_expiry,
+    },
     limit::{
         Algorithm, Limit, MAX_AMOUNT, MAX_LIMITS, MAX_WINDOW, OnStoreFailure, Per, Period, Purpose,
-        Window, validate_limits,
+        Window, validate_limits, validate_shared_limits,
     },
-    live::{DenialList, Health, LimitUse, NamedDenial, Overview, Pressure, Source, TenantActivity},
+    live::{
+        Busy, DenialList, Health, LimitUse, Lockout, LoginActivity, NamedDenial, Overview,
+        Pressure, Source, TenantActivity,
+    },
     login::{
         Challenge, DeviceReply, DeviceRequest, LoginAttempt, LoginDecision, LoginResult,
         default_login_limits,
@@ -57,14 +73,14 @@ pub use self::{
     page::{Page, PageRequest},
     path::{Method, RequestPath, Segments},
     plan::{Plan, PlanSettings},
+    privacy::*,
     problem::{ErrorCode, Invalid, Problem},
     proxy::TrustedProxies,
-    retention::{DataClass, Retention},
     route::{Pattern, Route, RouteMatch, best_route},
     subject::{Account, Address, UserId},
-    tenant::{Exemptions, Network, Tenant, TenantSettings},
+    tenant::{Exemptions, Network, Tenant, TenantOrder, TenantQuery, TenantSettings},
     text_type::Malformed,
-    time::{Span, Timestamp},
-    token::{IssuedToken, NewToken, Token},
-    usage::{Totals, UsagePoint},
+    time::{Day, Span, Timestamp},
+    token::{IssuedToken, NewToken, Token, TokenChange},
+    usage::{LoginPoint, Range, Totals, UsagePoint},
 };

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Account, Address, Limit, Name, Per, Refusal, Span, text_type::is_default};
+use crate::{
+    Account, Address, Limit, Name, Per, Purpose, Refusal, Retention, Span, text_type::is_default,
+};
 
 #[derive(Debug, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -67,16 +69,18 @@ impl Default for Challenge {
     }
 }
 
-/// What a tenant without `login_limits` allows.
-pub fn default_login_limits() -> Vec<Limit> {
+/// What a tenant without `login_limits` allows. Where retention is shorter than a window, the
+/// window shrinks to it, and the amount in proportion, but not below 5.
+pub fn default_login_limits(retention: &Retention) -> Vec<Limit> {
+    let limit = |name, per, amount: u64, window: Span| {
+        let full = Limit::new(Name::fixed(name), per, amount, window);
+        let kept = window.min(retention.longest(full.classes(Purpose::Logins)));
+        let amount = (amount * kept.millis()).div_ceil(window.millis()).max(5);
+        Limit::new(full.name, per, amount, kept)
+    };
     vec![
-        Limit::new(
-            Name::fixed("logins-per-account-and-ip"),
-            &[Per::Account, Per::Ip],
-            5,
-            Span::minutes(15),
-        ),
-        Limit::new(Name::fixed("logins-per-account"), &[Per::Account], 20, Span::hours(1)),
-        Limit::new(Name::fixed("logins-per-ip"), &[Per::Ip], 100, Span::hours(1)),
+        limit("logins-per-account-and-ip", &[Per::Account, Per::Ip], 5, Span::minutes(15)),
+        limit("logins-per-account", &[Per::Account], 20, Span::hours(1)),
+        limit("logins-per-ip", &[Per::Ip], 100, Span::hours(1)),
     ]
 }

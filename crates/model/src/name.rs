@@ -26,6 +26,19 @@ impl Name {
     /// The tenant of checks that name neither a key nor a tenant.
     pub const PUBLIC_TENANT: Self = Self::fixed("public");
 
+    /// The slug of the dashboard's own sign-in, which no tenant can take.
+    pub const SIGN_IN: Self = Self::fixed("ebbgate.sign-in");
+    /// The one database, among the places.
+    pub const DATABASE: Self = Self::fixed("database");
+
+    /// "Acme Maps, Inc." as `acme-maps-inc`. Other letters than ASCII are left for a person to spell.
+    pub fn from_label(label: &str) -> Option<Self> {
+        let label = label.to_lowercase();
+        let words: Vec<_> =
+            label.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        label.parse().or_else(|_| words.join("-").parse()).ok()
+    }
+
     /// A name that is spelled out in the source.
     pub const fn fixed(name: &'static str) -> Self {
         Self(CompactString::const_new(name))
@@ -76,6 +89,13 @@ impl fmt::Display for Name {
 pub struct Label(String);
 
 text_type!(Label + Serialize, "One line of 1 to 120 characters.", "Acme Maps");
+
+impl Label {
+    /// A label that is spelled out in the source.
+    pub fn fixed(label: &'static str) -> Self {
+        Self(label.to_owned())
+    }
+}
 
 impl FromStr for Label {
     type Err = Malformed;

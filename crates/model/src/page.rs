@@ -12,6 +12,13 @@ pub struct Page<T> {
     pub next: Option<String>,
 }
 
+/// A list that is never long enough for pages.
+impl<T> From<Vec<T>> for Page<T> {
+    fn from(items: Vec<T>) -> Self {
+        Self { items, next: None }
+    }
+}
+
 impl<T> Page<T> {
     /// From up to `size + 1` items: the extra one only shows that there are more.
     pub fn cut(mut items: Vec<T>, size: usize, cursor: impl FnOnce(&T) -> String) -> Self {

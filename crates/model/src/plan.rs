@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Invalid, Limit, Name, Purpose, Retention, validate_limits};
+use crate::{Invalid, Limit, Name, Retention, validate_shared_limits};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -14,7 +14,7 @@ pub struct PlanSettings {
 
 impl PlanSettings {
     pub fn validate(&self, retention: &Retention) -> Result<(), Invalid> {
-        validate_limits(&self.limits, Purpose::Requests, retention)
+        validate_shared_limits(&self.limits, retention)
     }
 }
 

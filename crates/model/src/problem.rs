@@ -44,7 +44,9 @@ word_enum! {
         InvalidToken = "invalid_token",
         InvalidKey = "invalid_key",
         Forbidden = "forbidden",
+        InsufficientScope = "insufficient_scope",
         Suspended = "suspended",
+        OutsideResidency = "outside_residency",
         NotFound = "not_found",
         MethodNotAllowed = "method_not_allowed",
         Conflict = "conflict",
@@ -62,7 +64,10 @@ impl ErrorCode {
         match self {
             Self::InvalidRequest => StatusCode::BAD_REQUEST,
             Self::InvalidToken | Self::InvalidKey => StatusCode::UNAUTHORIZED,
-            Self::Forbidden | Self::Suspended => StatusCode::FORBIDDEN,
+            Self::Forbidden
+            | Self::InsufficientScope
+            | Self::Suspended
+            | Self::OutsideResidency => StatusCode::FORBIDDEN,
             Self::NotFound => StatusCode::NOT_FOUND,
             Self::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
             Self::Conflict => StatusCode::CONFLICT,

@@ -5,14 +5,19 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Address, Challenge, HeaderOptions, Invalid, Label, Limit, MAX_AMOUNT, Malformed, Name, Pattern,
-    Purpose, Retention, Span, TenantId, Timestamp, problem::ensure, text_type::text_type,
-    validate_limits, words,
+    Address, Challenge, Contact, HeaderOptions, Invalid, Label, Limit, Lives, MAX_AMOUNT,
+    Malformed, Name, Pattern, Purpose, Residency, Retention, Span, TenantId, TenantPrivacy,
+    Timestamp,
+    problem::ensure,
+    text_type::{text_type, word_enum},
+    validate_limits, validate_shared_limits, words,
 };
 
 const MAX_EXEMPTIONS: usize = 64;
+const MAX_REGIONS: usize = 250;
 
-/// What an administrator sets. A field that is left out takes its default, except `store`.
+/// What an administrator sets. A field that is left out takes its default, except `store`,
+/// `residency`, `retention` and `controller`, which stay as they were.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TenantSettings {
@@ -30,9 +35,17 @@ pub struct TenantSettings {
     /// The IANA time zone of calendar quotas.
     #[serde(default = "utc")]
     pub timezone: String,
-    /// Where its counters and denials live. Left out, it stays as it was.
+    /// Where its counters and denials live. Another store than its present one moves it there.
     #[serde(default)]
     pub store: Option<Name>,
+    #[serde(default)]
+    pub residency: Option<Residency>,
+    /// Shorter lives than the installation's.
+    #[serde(default)]
+    pub retention: Option<Lives>,
+    /// The controller that the operator processes this tenant's data for.
+    #[serde(default)]
+    pub controller: Option<Contact>,
     /// IPv6 addresses that share this many leading bits count as one.
     #[serde(default = "subnet_bits")]
     #[schema(minimum = 32, maximum = 128)]
@@ -61,14 +74,36 @@ impl TenantSettings {
             login_challenge: Challenge::default(),
             timezone: utc(),
             store: None,
+            residency: None,
+            retention: None,
+            controller: None,
             ipv6_prefix: subnet_bits(),
             exempt: Exemptions::default(),
             headers: HeaderOptions::default(),
         }
     }
 
+    pub fn privacy(&self) -> TenantPrivacy {
+        let Self { store, residency, retention, controller, .. } = self.clone();
+        TenantPrivacy { store, residency, retention, controller }
+    }
+
+    /// With what `privacy` gives in place of its own.
+    pub fn with_privacy(self, privacy: TenantPrivacy) -> Self {
+        Self {
+            store: privacy.store.or(self.store),
+            residency: privacy.residency.or(self.residency),
+            retention: privacy.retention.or(self.retention),
+            controller: privacy.controller.or(self.controller),
+            ..self
+        }
+    }
+
+    /// `retention` is the tenant's, with its own lives.
     pub fn validate(&self, retention: &Retention) -> Result<(), Invalid> {
-        validate_limits(&self.limits, Purpose::Requests, retention)?;
+        let regions = self.residency.as_ref().map_or(0, |residency| residency.0.len());
+        ensure!(regions <= MAX_REGIONS, "residency", "may hold at most {MAX_REGIONS} entries");
+        validate_shared_limits(&self.limits, retention)?;
         validate_limits(&self.login_limits, Purpose::Logins, retention)?;
         let Challenge { failures, window } = self.login_challenge;
         ensure!(
@@ -147,7 +182,28 @@ pub struct Tenant {
     pub settings: TenantSettings,
     /// Its checks and logins are answered with 403.
     pub suspended: bool,
+    /// The store that some of its entries have yet to leave.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moving_from: Option<Name>,
     pub created_at: Timestamp,
     /// Send it as `If-Match` to be sure that nobody has edited the tenant since.
     pub revision: u64,
+}
+
+word_enum! {
+    #[derive(Default)]
+    TenantOrder {
+        #[default]
+        Slug = "slug",
+        Name = "name",
+        Newest = "newest",
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct TenantQuery {
+    /// A part of the name or slug, in any letter case.
+    pub search: String,
+    pub plan: Option<Name>,
+    pub sort: TenantOrder,
 }

@@ -7,7 +7,9 @@ use std::{
     time::Duration,
 };
 
-use time::{OffsetDateTime, format_description::well_known::Rfc3339};
+use time::{
+    Date, OffsetDateTime, format_description::well_known::Rfc3339, macros::format_description,
+};
 
 use crate::{Malformed, text_type::text_type};
 
@@ -36,6 +38,18 @@ impl Timestamp {
     /// The start of the period that holds this time, counting periods from the epoch.
     pub const fn floor(self, period: Span) -> Self {
         Self(self.0 - self.0 % period.0)
+    }
+
+    pub fn day(self) -> Day {
+        Day(self.to_datetime().date())
+    }
+
+    /// The same day of the next month, or its last day if it is shorter.
+    pub fn a_month_later(self) -> Self {
+        let date = self.to_datetime().date();
+        let left_of_month = date.month().length(date.year()) - date.day();
+        let into_next = date.day().min(date.month().next().length(date.year()));
+        self + Span::days((left_of_month + into_next).into())
     }
 
     pub fn to_datetime(self) -> OffsetDateTime {
@@ -82,6 +96,43 @@ impl Sub<Span> for Timestamp {
 
     fn sub(self, span: Span) -> Self {
         Self(self.0.saturating_sub(span.0))
+    }
+}
+
+/// A date in UTC.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Day(Date);
+
+text_type!(Day + Serialize, "A date in UTC.", "2027-01-31");
+
+impl Day {
+    pub fn start(self) -> Timestamp {
+        self.0.midnight().assume_utc().try_into().unwrap_or_default()
+    }
+
+    pub fn end(self) -> Timestamp {
+        self.start() + Span::days(1)
+    }
+}
+
+impl From<Date> for Day {
+    fn from(date: Date) -> Self {
+        Self(date)
+    }
+}
+
+impl FromStr for Day {
+    type Err = Malformed;
+
+    fn from_str(text: &str) -> Result<Self, Malformed> {
+        let date = Date::parse(text.trim(), format_description!("[year]-[month]-[day]"));
+        date.map(Self).map_err(|_| Malformed("must be a date, such as 2027-01-31"))
+    }
+}
+
+impl fmt::Display for Day {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
     }
 }
 

@@ -12,7 +12,11 @@ pub fn number(value: u64) -> String {
 
 /// "1 tenant", "2,000 tenants".
 pub fn count(value: u64, noun: &str) -> String {
-    format!("{} {noun}{}", number(value), if value == 1 { "" } else { "s" })
+    match (value, noun) {
+        (1, _) => format!("1 {noun}"),
+        (_, "entry") => format!("{} entries", number(value)),
+        _ => format!("{} {noun}s", number(value)),
+    }
 }
 
 /// An exact span: "1 minute", "90 seconds", "25 hours".
@@ -34,6 +38,19 @@ pub fn roughly(span: Span) -> String {
         (0, _) => format!("{} {}", major.0, major.1),
         _ => format!("{} {} {} {}", major.0, major.1, minor.0, minor.1),
     }
+}
+
+pub fn capitalised(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
+}
+
+/// The first few of many: "a, b, c and 12 more".
+pub fn some_of(mut items: Vec<String>, shown: usize) -> String {
+    let more = items.len().saturating_sub(shown);
+    items.truncate(shown);
+    items.extend((more > 0).then(|| format!("{} more", number(more as u64))));
+    list(&items)
 }
 
 /// "a", "a and b", "a, b and c".

@@ -2,10 +2,15 @@
 
 use ebbgate_model::{Actor, ActorId, Right, TenantId, Timestamp};
 use serde::Serialize;
-use sqlx::{Any, AnyConnection, Transaction};
+use sqlx::{Any, AnyConnection, FromRow, Row, Transaction};
 use tokio::sync::OwnedMutexGuard;
 
-use crate::{Database, Error, Result, database::millis};
+use crate::{
+    Database, Error, Result,
+    audit::{AuditRow, Chain, Head},
+    database::millis,
+    privacy::moves::Departure,
+};
 
 pub(crate) fn require(actor: &Actor, right: Right) -> Result<()> {
     if actor.may(right) { Ok(()) } else { Err(Error::Forbidden) }
@@ -36,11 +41,16 @@ impl Expect {
 /// Dropping it undoes everything.
 pub(crate) struct Change {
     transaction: Transaction<'static, Any>,
-    actor: ActorId,
+    pub actor: ActorId,
     audit_position: i64,
+    chain: Option<Chain>,
+    head: Head,
     /// Rows that change take this revision, which is how other nodes find them.
     pub revision: i64,
     pub now: Timestamp,
+    /// What must be done to the stores once it is committed.
+    pub departures: Vec<Departure>,
+    pub shortens_retention: bool,
     _turn: OwnedMutexGuard<()>,
 }
 
@@ -68,19 +78,33 @@ impl Database {
     pub(crate) async fn change(&self, actor: ActorId) -> Result<Change> {
         let turn = self.writer.clone().lock_owned().await;
         let mut transaction = self.pool.begin().await?;
-        let (revision, audit_position) = sqlx::query_as(
-            "UPDATE installation SET revision = revision + 1 RETURNING revision, audit_position",
-        )
-        .fetch_one(&mut *transaction)
-        .await?;
-        Ok(Change {
+        let row = sqlx::query("UPDATE installation SET revision = revision + 1 RETURNING *")
+            .fetch_one(&mut *transaction)
+            .await?;
+        let mut change = Change {
             transaction,
             actor,
-            audit_position,
-            revision,
+            audit_position: row.try_get("audit_position")?,
+            chain: self.chain.clone(),
+            head: Head::from_row(&row)?,
+            revision: row.try_get("revision")?,
             now: self.clock.now(),
+            departures: Vec::new(),
+            shortens_retention: false,
             _turn: turn,
-        })
+        };
+        change.seal_pending().await?;
+        Ok(change)
+    }
+
+    /// Seals what a command has written without the secret.
+    pub(crate) async fn seal_audit_log(&self) -> Result<()> {
+        let pending =
+            sqlx::query("SELECT id FROM installation WHERE audit_position > audit_sealed");
+        match pending.fetch_optional(&self.pool).await? {
+            Some(_) => self.change(ActorId::System).await?.commit().await,
+            None => Ok(()),
+        }
     }
 }
 
@@ -92,22 +116,72 @@ impl Change {
     /// Returns the entry's position.
     pub async fn audit<T: Serialize + Sync>(&mut self, entry: Entry<'_, T>) -> Result<i64> {
         self.audit_position += 1;
+        let mut row = AuditRow {
+            position: self.audit_position,
+            revision: self.revision,
+            at: millis(self.now),
+            actor: self.actor.to_string(),
+            action: entry.action.to_owned(),
+            tenant_id: entry.tenant.map(|tenant| tenant.to_string()),
+            target: entry.target.to_owned(),
+            state_before: entry.before.map(serde_json::to_string).transpose()?,
+            state_after: entry.after.map(serde_json::to_string).transpose()?,
+            previous: None,
+            seal: None,
+        };
+        if let Some(chain) = &self.chain {
+            chain.append(&mut self.head, &mut row);
+        }
         sqlx::query(
-            "INSERT INTO audit_log (position, revision, at, actor, action, tenant_id, target, state_before, state_after)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+            "INSERT INTO audit_log (position, revision, at, actor, action, tenant_id, target, state_before, state_after, previous, seal)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
         )
-        .bind(self.audit_position)
-        .bind(self.revision)
-        .bind(millis(self.now))
-        .bind(self.actor.to_string())
-        .bind(entry.action)
-        .bind(entry.tenant.map(|tenant| tenant.to_string()))
-        .bind(entry.target)
-        .bind(entry.before.map(serde_json::to_string).transpose()?)
-        .bind(entry.after.map(serde_json::to_string).transpose()?)
+        .bind(row.position)
+        .bind(row.revision)
+        .bind(row.at)
+        .bind(row.actor)
+        .bind(row.action)
+        .bind(row.tenant_id)
+        .bind(row.target)
+        .bind(row.state_before)
+        .bind(row.state_after)
+        .bind(row.previous)
+        .bind(row.seal)
         .execute(self.sql())
         .await?;
         Ok(self.audit_position)
+    }
+
+    async fn seal_pending(&mut self) -> Result<()> {
+        let Some(chain) =
+            self.chain.clone().filter(|_| self.audit_position > self.head.audit_sealed)
+        else {
+            return Ok(());
+        };
+        let rows: Vec<AuditRow> = sqlx::query_as(
+            "SELECT * FROM audit_log WHERE position > $1 AND position <= $2 ORDER BY position",
+        )
+        .bind(self.head.audit_sealed)
+        .bind(self.audit_position)
+        .fetch_all(self.sql())
+        .await?;
+        for mut row in rows {
+            chain.append(&mut self.head, &mut row);
+            sqlx::query("UPDATE audit_log SET previous = $1, seal = $2 WHERE position = $3")
+                .bind(row.previous)
+                .bind(row.seal)
+                .bind(row.position)
+                .execute(self.sql())
+                .await?;
+        }
+        // Past any that are missing, which then show as removed.
+        self.head.audit_sealed = self.audit_position;
+        Ok(())
+    }
+
+    /// Tells the other nodes to keep nobody of this tenant, or of any, in their memory.
+    pub async fn announce_erasure(&mut self, tenant: Option<TenantId>) -> Result<()> {
+        self.announce_deletion("people", tenant.as_ref().map_or("*", TenantId::as_str)).await
     }
 
     /// Tells the other nodes that a row is gone.
@@ -122,9 +196,12 @@ impl Change {
     }
 
     pub async fn commit(mut self) -> Result<()> {
-        sqlx::query("UPDATE installation SET audit_position = $1")
+        sqlx::query("UPDATE installation SET audit_position = $1, audit_sealed = $2, audit_seal = $3, audit_proof = $4")
             .bind(self.audit_position)
-            .execute(self.sql())
+            .bind(self.head.audit_sealed)
+            .bind(&self.head.audit_seal)
+            .bind(&self.head.audit_proof)
+            .execute(&mut *self.transaction)
             .await?;
         Ok(self.transaction.commit().await?)
     }

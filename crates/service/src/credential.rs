@@ -1,4 +1,4 @@
-//! API keys, tokens and set-up links: a prefix, 26 random letters and digits (154 bits), and six
+//! API keys, tokens and links: a prefix, 26 random letters and digits (154 bits), and six
 //! more for the CRC-32 of all that. They are shown once and stored as SHA-256.
 
 use std::str::FromStr;
@@ -15,7 +15,7 @@ const DIGITS: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnop
 pub(crate) enum Kind {
     Key,
     Token,
-    SetupLink,
+    Link,
 }
 
 impl Kind {
@@ -23,7 +23,7 @@ impl Kind {
         match self {
             Self::Key => "ebb_",
             Self::Token => "ebbt_",
-            Self::SetupLink => "ebbs_",
+            Self::Link => "ebbs_",
         }
     }
 

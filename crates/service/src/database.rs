@@ -4,9 +4,9 @@ use std::{path::Path, sync::Arc, time::Duration};
 
 use ebbgate_limiter::Clock;
 use ebbgate_model::{Page, Timestamp};
-use sqlx::{Any, AnyPool, Transaction, any::AnyPoolOptions, migrate::Migrator};
+use sqlx::{Any, AnyPool, AssertSqlSafe, Transaction, any::AnyPoolOptions, migrate::Migrator};
 
-use crate::Result;
+use crate::{Result, audit::Chain};
 
 static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");
 
@@ -20,7 +20,10 @@ pub struct Database {
     pub(crate) clock: Clock,
     /// This node's writers queue here, and not on the database's lock with a connection each.
     pub(crate) writer: Arc<tokio::sync::Mutex<()>>,
-    sqlite: bool,
+    /// Set once this process has shown that it holds the secret.
+    pub(crate) chain: Option<Chain>,
+    /// Host, port and name, without any password; `None` for SQLite.
+    pub(crate) address: Option<String>,
 }
 
 impl Database {
@@ -55,17 +58,38 @@ impl Database {
             tokio::time::sleep(Duration::from_millis(250)).await;
             MIGRATIONS.run(&pool).await?;
         }
-        Ok(Self { pool, clock, writer: Arc::default(), sqlite })
+        let address = url::Url::parse(url).ok().filter(|_| !sqlite).map(|url| {
+            format!(
+                "{}:{}{}",
+                url.host_str().unwrap_or("localhost"),
+                url.port().unwrap_or(5432),
+                url.path()
+            )
+        });
+        Ok(Self { pool, clock, writer: Arc::default(), chain: None, address })
     }
 
     pub async fn close(&self) {
         self.pool.close().await;
     }
 
+    /// Takes deleted rows out of SQLite's write-ahead log too. If a reader is in the way, the next
+    /// call does it.
+    pub(crate) async fn scrub(&self) -> Result<()> {
+        if self.address.is_none() {
+            let statements = "PRAGMA busy_timeout = 200; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = 10000;";
+            sqlx::raw_sql(statements).execute(&self.pool).await?;
+        }
+        Ok(())
+    }
+
     /// A transaction whose queries all see one state of the database.
     pub(crate) async fn snapshot(&self) -> Result<Transaction<'static, Any>> {
-        let begin =
-            if self.sqlite { "BEGIN" } else { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" };
+        let begin = if self.address.is_none() {
+            "BEGIN"
+        } else {
+            "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        };
         Ok(self.pool.begin_with(begin).await?)
     }
 }
@@ -93,4 +117,29 @@ pub(crate) fn page<R, T>(
 ) -> Result<Page<T>> {
     let Page { items, next } = Page::cut(rows, size, cursor);
     Ok(Page { items: items.into_iter().map(convert).collect::<Result<_>>()?, next })
+}
+
+/// `text` as the literal part of a pattern for `LIKE … ESCAPE '!'`.
+pub(crate) fn like(text: &str) -> String {
+    text.replace(char::is_control, " ").replace('!', "!!").replace('%', "!%").replace('_', "!_")
+}
+
+/// `QueryBuilder` would write `?` for this driver, which PostgreSQL does not take.
+pub(crate) fn insert_rows(
+    table: &'static str,
+    columns: &[&'static str],
+    rows: usize,
+    rest: &'static str,
+) -> AssertSqlSafe<String> {
+    let row = |row: usize| {
+        let numbers =
+            (1..=columns.len()).map(|column| format!("${}", row * columns.len() + column));
+        numbers.collect::<Vec<_>>().join(", ")
+    };
+    let values: Vec<_> = (0..rows).map(row).collect();
+    AssertSqlSafe(format!(
+        "INSERT INTO {table} ({}) VALUES ({}) {rest}",
+        columns.join(", "),
+        values.join("), (")
+    ))
 }

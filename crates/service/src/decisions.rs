@@ -1,9 +1,13 @@
 //! Checks and settlements. Nothing here waits for SQL, unless it meets a key or tenant that this
 //! node has not heard of yet.
 
+use std::time::Duration;
+
+use ebbgate_limiter::store::StoreError;
 use ebbgate_model::{Actor, Check, Decision, Invalid, Name, Right, SettleRequest, Settlement};
 use futures_util::future::join_all;
 use secrecy::ExposeSecret;
+use tokio::time::Instant;
 
 use crate::{
     Error, Result, Service,
@@ -11,6 +15,8 @@ use crate::{
     credential::{Digest, Kind},
     directory::Resolved,
 };
+
+const MOVE_AWAITED_FOR: Duration = Duration::from_secs(1);
 
 /// Why a check has no tenant.
 struct Unresolved {
@@ -61,14 +67,18 @@ impl Service {
     pub async fn settle(&self, actor: &Actor, request: &SettleRequest) -> Result<Settlement> {
         require(actor, Right::Decide)?;
         let reservation = self.limiter.open_reservation(&request.reservation)?;
-        let resolved = self.directory.find(|known| match reservation.key {
-            Some(key) => known.with_key(known.key_of(reservation.tenant, key)?),
-            None => known.by_id(reservation.tenant),
-        });
-        let resolved = resolved
-            .await
-            .ok_or_else(|| Invalid::new("reservation", "is for a tenant that has been deleted"))?;
-        Ok(self.limiter.settle(resolved.policy(), &reservation, &request.cost).await?)
+        let settle = || async {
+            let resolved = self.directory.find(|known| match reservation.key {
+                Some(key) => known.with_key(known.key_of(reservation.tenant, key)?),
+                None => known.by_id(reservation.tenant),
+            });
+            let resolved = resolved.await.ok_or_else(|| {
+                Invalid::new("reservation", "is for a tenant that has been deleted")
+            })?;
+            self.ensure_within_residency(&resolved)?;
+            Ok(self.limiter.settle(resolved.policy(), &reservation, &request.cost).await?)
+        };
+        self.following_moves(settle).await
     }
 
     async fn decide(
@@ -76,10 +86,54 @@ impl Service {
         resolved: Result<Resolved, Unresolved>,
         check: &Check,
     ) -> Result<Decision> {
-        let resolved = resolved.map_err(|miss| miss.error)?;
-        if resolved.tenant.suspended {
-            return Err(Error::Suspended);
+        match self.decide_once(resolved, check).await {
+            Err(Error::Store(StoreError::Fenced)) => {
+                Box::pin(self.following_moves(|| self.decide_once(self.resolve(check), check)))
+                    .await
+            }
+            decided => decided,
         }
+    }
+
+    /// Tries again while a fence says that this node has not yet heard of a tenant's move.
+    pub(crate) async fn following_moves<T, F: Future<Output = Result<T>>>(
+        &self,
+        attempt: impl Fn() -> F,
+    ) -> Result<T> {
+        let deadline = Instant::now() + MOVE_AWAITED_FOR;
+        loop {
+            match attempt().await {
+                Err(Error::Store(StoreError::Fenced)) if Instant::now() < deadline => {
+                    self.directory.catch_up().await
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    pub(crate) fn ensure_open(&self, found: &Resolved) -> Result<()> {
+        if found.tenant.suspended {
+            Err(Error::Suspended)
+        } else {
+            self.ensure_within_residency(found)
+        }
+    }
+
+    /// Refuses to see the subjects of a tenant whose rule does not allow this node's country.
+    pub(crate) fn ensure_within_residency(&self, found: &Resolved) -> Result<()> {
+        let rule = &found.tenant.residency;
+        let barred = (!rule.0.is_empty())
+            .then(|| self.directory.read(|known| known.barred_by(rule, self.now())));
+        barred.flatten().map_or(Ok(()), |country| Err(Error::OutsideResidency(country)))
+    }
+
+    async fn decide_once(
+        &self,
+        resolved: Result<Resolved, Unresolved>,
+        check: &Check,
+    ) -> Result<Decision> {
+        let resolved = resolved.map_err(|miss| miss.error)?;
+        self.ensure_open(&resolved)?;
         let decision = self.limiter.check(resolved.policy(), check).await?;
         if !check.peek {
             self.usage.count(
@@ -94,6 +148,9 @@ impl Service {
 
     fn resolve(&self, check: &Check) -> Result<Resolved, Unresolved> {
         let Some(key) = check.key.as_ref().map(ExposeSecret::expose_secret) else {
+            if !check.scopes.is_empty() {
+                return Err(Unresolved { error: Error::InvalidKey, may_be_new: false });
+            }
             let (slug, reason) = match &check.tenant {
                 Some(slug) => (slug.clone(), "does not exist"),
                 None => {
@@ -113,7 +170,14 @@ impl Service {
             let is_meant = |found: &Resolved| {
                 check.tenant.as_ref().is_none_or(|slug| *slug == found.tenant.policy.slug)
             };
-            resolved.filter(is_meant).ok_or_else(|| refuse(false))
+            let resolved = resolved.filter(is_meant).ok_or_else(|| refuse(false))?;
+            match check.scopes.iter().find(|scope| !found.scopes.contains(scope)) {
+                Some(scope) => Err(Unresolved {
+                    error: Error::InsufficientScope(scope.clone()),
+                    may_be_new: false,
+                }),
+                None => Ok(resolved),
+            }
         })
     }
 }

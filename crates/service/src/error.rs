@@ -1,5 +1,5 @@
 use ebbgate_limiter::store::StoreError;
-use ebbgate_model::{ErrorCode, Invalid, Malformed, Problem};
+use ebbgate_model::{Country, ErrorCode, Invalid, Malformed, Problem, Scope};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -7,18 +7,27 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error(transparent)]
     Invalid(#[from] Invalid),
-    #[error("the token is missing, unknown or revoked")]
+    #[error("the token is missing, unknown, expired, disabled or revoked")]
     InvalidToken,
-    #[error("the API key is missing, unknown, expired or revoked")]
+    #[error("the API key is missing, unknown, expired, disabled or revoked")]
     InvalidKey,
     #[error("this role may not do that")]
     Forbidden,
+    #[error("the API key lacks the scope `{0}`")]
+    InsufficientScope(Scope),
     #[error("the tenant is suspended")]
     Suspended,
     #[error("there is no such {0}")]
     NotFound(&'static str),
     #[error("{0}")]
     Conflict(String),
+    #[error("{0}; send `lift_lockouts`: true to go ahead")]
+    WouldLiftLockout(String),
+    #[error("this node is declared to be in {0}, which the tenant's residency rule does not allow")]
+    OutsideResidency(Country),
+    /// A store or node that the operation needs.
+    #[error("{0}")]
+    Unreachable(String),
     #[error("{0}")]
     CostExceedsLimit(String),
     #[error(transparent)]
@@ -61,11 +70,13 @@ impl From<Error> for Problem {
             Error::InvalidToken => ErrorCode::InvalidToken,
             Error::InvalidKey => ErrorCode::InvalidKey,
             Error::Forbidden => ErrorCode::Forbidden,
+            Error::InsufficientScope(_) => ErrorCode::InsufficientScope,
             Error::Suspended => ErrorCode::Suspended,
             Error::NotFound(_) => ErrorCode::NotFound,
-            Error::Conflict(_) => ErrorCode::Conflict,
+            Error::Conflict(_) | Error::WouldLiftLockout(_) => ErrorCode::Conflict,
+            Error::OutsideResidency(_) => ErrorCode::OutsideResidency,
             Error::CostExceedsLimit(_) => ErrorCode::CostExceedsLimit,
-            Error::Store(_) => ErrorCode::StoreUnavailable,
+            Error::Store(_) | Error::Unreachable(_) => ErrorCode::StoreUnavailable,
             Error::Database(
                 sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed,
             ) => {

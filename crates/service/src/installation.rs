@@ -2,13 +2,14 @@
 
 use ebbgate_limiter::MasterSecret;
 
-use crate::{Database, Result, credential::random_text};
+use crate::{Database, Result, audit::Chain, credential::random_text};
 
 /// Proof that this node holds the installation's secret.
 pub struct Installation {
     /// Tells this installation's Redis keys and cookies from another's.
     pub id: String,
     pub(crate) secret: MasterSecret,
+    pub database: Database,
 }
 
 impl Database {
@@ -23,16 +24,20 @@ impl Database {
 
     /// The first secret to come becomes the installation's. `None` if that was another.
     pub async fn join(&self, secret: MasterSecret) -> Result<Option<Installation>> {
+        let chain = Chain::new(&secret);
         let (fingerprint, id): (String, String) = sqlx::query_as(
             "UPDATE installation
-             SET secret_fingerprint = COALESCE(secret_fingerprint, $1), short_id = COALESCE(short_id, $2)
+             SET secret_fingerprint = COALESCE(secret_fingerprint, $1), short_id = COALESCE(short_id, $2),
+                 audit_proof = CASE WHEN secret_fingerprint IS NULL THEN $3 ELSE audit_proof END
              RETURNING secret_fingerprint, short_id",
         )
         .bind(secret.fingerprint())
         .bind(random_text(6))
+.bind(chain.proof(0, ""))
         .fetch_one(&self.pool)
         .await?;
-        Ok((fingerprint == secret.fingerprint()).then_some(Installation { id, secret }))
+        let database = Self { chain: Some(chain), ..self.clone() };
+        Ok((fingerprint == secret.fingerprint()).then_some(Installation { id, secret, database }))
     }
 }
 

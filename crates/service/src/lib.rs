@@ -12,24 +12,33 @@ mod database;
 mod decisions;
 mod directory;
 mod error;
+mod export;
+mod import;
 mod installation;
 mod keys;
 mod live;
 mod logins;
 mod nodes;
 mod plans;
+mod privacy;
 mod service;
 mod tenants;
 mod tokens;
 mod usage;
 
-pub use ebbgate_limiter::{DENIALS_PER_HOUR, Zone};
+pub use ebbgate_limiter::{DENIALS_PER_LIST, Zone};
 
 pub use self::{
-    accounts::{Admitted, SessionStore, SignIn, SignedIn},
+    accounts::{
+        Admitted, Client, Enrolment, LinkPurpose, SessionOwner, SessionStore, SignIn, SignedIn,
+    },
     change::Expect,
     database::Database,
     error::{Error, Result},
+    export::Export,
+    import::{Batch, MAX_IMPORT},
     installation::Installation,
+    nodes::NodeInfo,
+    privacy::{INVENTORY, Sheet, sheets, sheets_as_csv},
     service::Service,
 };

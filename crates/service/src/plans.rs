@@ -1,12 +1,13 @@
 //! Plans: named sets of limits that tenants share.
 
-use ebbgate_model::{Actor, Name, Page, PageRequest, Plan, PlanSettings, Retention, Right, words};
+use ebbgate_model::{Actor, Name, Page, PageRequest, Plan, PlanSettings, Right, words};
 use sqlx::{AnyExecutor, FromRow};
 
 use crate::{
     Error, Expect, Result, Service,
     change::{Entry, require},
     database::{one_more_than, page},
+    privacy::{Rulebook, retention},
 };
 
 macro_rules! select_plans {
@@ -84,7 +85,8 @@ impl Service {
         expect: Expect,
     ) -> Result<Plan> {
         let mut change = self.administer(actor).await?;
-        settings.validate(&Retention::STANDARD)?;
+        let rulebook = Rulebook::load(change.sql()).await?;
+        retention::check_plan(change.sql(), name, &settings, &rulebook.retention).await?;
         let before = find(change.sql(), name).await?;
         expect.check("plan", before.as_ref().map(|plan| plan.revision))?;
         if let Some(unchanged) = before.as_ref().filter(|plan| plan.settings == settings) {

@@ -1,17 +1,26 @@
-use std::{collections::BTreeMap, ops::Deref, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    ops::Deref,
+    sync::{Arc, atomic::AtomicI64},
+    time::Duration,
+};
 
-use ebbgate_limiter::{Limiter, TenantPolicy, store::Store};
-use ebbgate_model::{Actor, Name, Retention, Right, TenantId, TenantSettings, Timestamp};
+use ebbgate_limiter::{Limiter, MasterSecret, TenantPolicy, store::Store};
+use ebbgate_model::{Actor, Name, PrivacyStatus, Right, TenantId, Timestamp};
+use tokio::sync::Mutex;
 
 use crate::{
-    Database, Error, Installation, Result,
+    Database, Error, Installation, NodeInfo, Result,
     accounts::Passwords,
+    audit::Chain,
     change::{Change, require},
     credential::random_text,
-    database::millis,
-    directory::{Directory, Resolved},
+    directory::{Directory, Known, KnownTenant, Resolved},
     usage::Usage,
 };
+
+/// A change that starts a walk through a store waits this long for it. Then it goes on unwatched.
+const WALK_AWAITED_FOR: Duration = Duration::from_secs(10);
 
 /// One node's state. Its operations are in the files named after what they work on.
 #[derive(Clone)]
@@ -19,13 +28,19 @@ pub struct Service(Arc<State>);
 
 pub struct State {
     pub(crate) database: Database,
+    pub(crate) secret: MasterSecret,
+    pub(crate) chain: Chain,
     pub(crate) directory: Directory,
     pub(crate) limiter: Limiter,
     pub(crate) usage: Usage,
     pub(crate) passwords: Passwords,
-    /// Guards the dashboard's own sign-in, as a tenant's policy guards that tenant's logins.
-    pub(crate) sign_in_policy: TenantPolicy,
+    pub(crate) node: NodeInfo,
     pub(crate) node_id: String,
+    /// The revision since which this node has told the others that it has flushed.
+    pub(crate) settled: AtomicI64,
+    pub(crate) flushing: Mutex<()>,
+    pub(crate) departing: Mutex<()>,
+    pub(crate) privacy_status: parking_lot::Mutex<PrivacyStatus>,
     installation_id: String,
 }
 
@@ -38,41 +53,30 @@ impl Deref for Service {
 }
 
 impl Service {
-    /// Loads the settings. Fails if a tenant lives on a store that is not among `stores`.
-    pub async fn start(
-        database: Database,
+    /// Loads the settings. To serve as a node, it must then [join the fleet](Self::join_fleet).
+    pub async fn open(
         installation: Installation,
         stores: BTreeMap<Name, Store>,
+        node: NodeInfo,
     ) -> Result<Self> {
-        let in_use: Vec<String> = sqlx::query_scalar("SELECT DISTINCT store FROM tenants")
-            .fetch_all(&database.pool)
-            .await?;
-        if let Some(name) = in_use.iter().find(|name| !stores.contains_key(name.as_str())) {
-            return Err(Error::Conflict(format!(
-                "tenants keep their counters in the store `{name}`; give its address with --store {name}=URL"
-            )));
-        }
-
-        let Installation { id, secret } = installation;
-        let own = TenantSettings::named("Ebbgate".parse()?);
+        let Installation { id, secret, database } = installation;
         let service = Self(Arc::new(State {
             limiter: Limiter::new(stores, &secret, database.clock.clone()),
-            sign_in_policy: TenantPolicy::new(
-                TenantId::INSTALLATION,
-                Name::fixed("ebbgate"),
-                own,
-                &secret,
-                &id,
-            )?,
-            directory: Directory::new(database.clone(), secret),
+            chain: Chain::new(&secret),
+            directory: Directory::new(database.clone(), secret.clone(), node.name.clone()),
+            secret,
             database,
             usage: Usage::default(),
             passwords: Passwords::default(),
+            node,
             node_id: random_text(12),
+            settled: AtomicI64::default(),
+            flushing: Mutex::default(),
+            departing: Mutex::default(),
+            privacy_status: parking_lot::Mutex::default(),
             installation_id: id,
         }));
         service.refresh().await?;
-        service.heartbeat().await?;
         Ok(service)
     }
 
@@ -88,27 +92,19 @@ impl Service {
         self.limiter.stores().keys().cloned().collect()
     }
 
+    pub fn default_store(&self) -> Name {
+        self.rulebook().default_store.clone()
+    }
+
     /// Takes in the changes that other nodes have made.
     pub async fn refresh(&self) -> Result<()> {
         self.directory.refresh().await
     }
 
-    /// Writes the denials that have gathered in memory.
-    pub async fn flush_denials(&self) {
-        self.limiter.flush_journal().await;
-    }
-
-    /// Deletes what has outlived its retention in the database and in this node's memory.
-    pub async fn forget_expired(&self) -> Result<()> {
-        self.limiter.sweep_fallback();
-        let (now, retention) = (self.now(), Retention::STANDARD);
-        for (statement, before) in [
-            ("DELETE FROM sessions WHERE expires_at <= $1", now),
-            ("DELETE FROM setup_links WHERE expires_at <= $1", now),
-            ("DELETE FROM usage_totals WHERE hour <= $1", now - retention.usage),
-            ("DELETE FROM audit_log WHERE at <= $1", now - retention.audit_log),
-        ] {
-            sqlx::query(statement).bind(millis(before)).execute(&self.database.pool).await?;
+    /// Brings the embedded store's file up to date.
+    pub async fn save_counters(&self) -> Result<()> {
+        for store in self.limiter.stores().values() {
+            store.persist().await?;
         }
         Ok(())
     }
@@ -126,12 +122,36 @@ impl Service {
         self.database.change(actor.id).await
     }
 
-    /// By the time this returns, the change applies to this node's decisions.
+    /// By the time this returns, the change applies to this node's decisions. What it asks of the
+    /// stores is done too, unless that takes long or a store is away; then the nodes see to it.
     pub(crate) async fn commit(&self, change: Change) -> Result<()> {
+        let (revision, shortens, departs) =
+            (change.revision, change.shortens_retention, !change.departures.is_empty());
+        self.fence_moves(&change.departures).await?;
         change.commit().await?;
         if let Err(error) = self.refresh().await {
             tracing::warn!(%error, "a change is saved, and will apply here with the next refresh");
         }
+        if shortens || departs {
+            let service = self.clone();
+            let walk = tokio::spawn(async move {
+                let departed = if departs { service.finish_departures().await } else { Ok(()) };
+                let shortened =
+                    if shortens { service.apply_shortening(revision).await } else { Ok(()) };
+                if let Err(error) = departed.and(shortened) {
+                    tracing::warn!(%error, "a change is saved, and has yet to be applied to a store");
+                }
+            });
+            let _ = tokio::time::timeout(WALK_AWAITED_FOR, walk).await;
+        }
+        Ok(())
+    }
+
+    /// For a change that can raise or end a finding.
+    pub(crate) async fn commit_and_review(&self, change: Change) -> Result<()> {
+        self.commit(change).await?;
+        // The regular review reports a failure.
+        let _ = self.review().await;
         Ok(())
     }
 
@@ -148,5 +168,26 @@ impl Service {
             None if actor.may(Right::Oversee) => Err(Error::NotFound("tenant")),
             None => Err(Error::Forbidden),
         }
+    }
+
+    /// The tenant that the actor may read, or `None` if they asked for all and may read those.
+    pub(crate) async fn tenant_or_all(
+        &self,
+        actor: &Actor,
+        slug: Option<&Name>,
+    ) -> Result<Option<Resolved>> {
+        match slug {
+            Some(slug) => self.authorise(actor, slug, Right::Read).await.map(Some),
+            None => require(actor, Right::Oversee).map(|()| None),
+        }
+    }
+
+    /// The dashboard's own sign-in is among them.
+    pub(crate) fn all_tenants(&self) -> Vec<Arc<KnownTenant>> {
+        self.directory.read(Known::tenants)
+    }
+
+    pub(crate) fn policy_of(&self, id: TenantId) -> Option<Arc<TenantPolicy>> {
+        self.directory.read(|known| known.policy_of(id))
     }
 }

@@ -2,17 +2,18 @@
 
 use ebbgate_limiter::Zone;
 use ebbgate_model::{
-    Actor, Invalid, Name, Page, PageRequest, Retention, Right, Tenant, TenantId, TenantSettings,
-    words,
+    Actor, Invalid, Name, Page, PageRequest, Right, Tenant, TenantId, TenantOrder, TenantPrivacy,
+    TenantQuery, TenantSettings,
 };
-use sqlx::{AnyExecutor, FromRow};
+use sqlx::{AnyExecutor, AssertSqlSafe, FromRow};
 
 use crate::{
     Error, Expect, Result, Service,
     change::{Change, Entry, require},
     credential::{alphanumeric, random_text},
-    database::{millis, one_more_than, page, time},
+    database::{like, millis, one_more_than, page, time},
     plans,
+    privacy::{Rulebook, moves::Departure, retention},
 };
 
 #[derive(FromRow)]
@@ -20,6 +21,8 @@ pub(crate) struct TenantRow {
     id: String,
     slug: String,
     settings: String,
+    sort_name: String,
+    moving_from: Option<String>,
     pub salt: String,
     suspended: i64,
     pub blocks_until: i64,
@@ -31,7 +34,8 @@ impl TenantRow {
     pub fn read(&self) -> Result<Tenant> {
         Ok(Tenant {
             id: self.id.parse()?,
-            slug: self.slug.parse()?,
+            slug: if self.slug.is_empty() { Name::SIGN_IN } else { self.slug.parse()? },
+            moving_from: self.moving_from.as_deref().map(str::parse).transpose()?,
             settings: serde_json::from_str(&self.settings)?,
             suspended: self.suspended != 0,
             created_at: time(self.created_at),
@@ -40,7 +44,7 @@ impl TenantRow {
     }
 }
 
-async fn find(sql: impl AnyExecutor<'_>, slug: &Name) -> Result<Option<Tenant>> {
+pub(crate) async fn find(sql: impl AnyExecutor<'_>, slug: &Name) -> Result<Option<Tenant>> {
     let row = sqlx::query_as("SELECT * FROM tenants WHERE slug = $1")
         .bind(&**slug)
         .fetch_optional(sql)
@@ -53,25 +57,42 @@ pub(crate) async fn get(sql: impl AnyExecutor<'_>, slug: &Name) -> Result<Tenant
 }
 
 impl Service {
-    /// In order of slug. `search` finds a part of the name or slug, in any letter case.
     pub async fn tenants(
         &self,
         actor: &Actor,
-        search: &str,
+        query: &TenantQuery,
         request: &PageRequest,
     ) -> Result<Page<Tenant>> {
         require(actor, Right::Oversee)?;
-        let (size, after) = (request.size()?, request.position::<Name>()?);
-        let search = search.trim().to_lowercase().replace(char::is_control, " ");
-        let literal = search.replace('!', "!!").replace('%', "!%").replace('_', "!_");
-        let rows: Vec<TenantRow> =
-            sqlx::query_as("SELECT * FROM tenants WHERE slug > $1 AND search_text LIKE $2 ESCAPE '!' ORDER BY slug LIMIT $3")
-                .bind(after.as_deref().unwrap_or_default())
-                .bind(format!("%{literal}%"))
-                .bind(one_more_than(size))
-                .fetch_all(&self.database.pool)
-                .await?;
-        page(rows, size, |row| row.slug.clone(), |row| row.read())
+        let size = request.size()?;
+        // A cursor is a slug, and after a space what its tenant is sorted by.
+        let cursor =
+            request.cursor.as_deref().map(|cursor| cursor.split_once(' ').unwrap_or((cursor, "")));
+        let (slug, key) = cursor.unwrap_or_default();
+        PageRequest { cursor: cursor.map(|_| slug.to_owned()), limit: None }.position::<Name>()?;
+        let (after, order) = match query.sort {
+            TenantOrder::Slug => ("slug > $1", "slug"),
+            TenantOrder::Name => ("(sort_name, slug) > ($2, $1)", "sort_name, slug"),
+            TenantOrder::Newest => ("(created_at, slug) < ($3, $1)", "created_at DESC, slug DESC"),
+        };
+        let rows: Vec<TenantRow> = sqlx::query_as(AssertSqlSafe(format!(
+            "SELECT * FROM tenants WHERE slug <> '' AND {after} AND $2 = $2 AND $3 = $3 AND ($4 = '' OR plan = $4)
+             AND (slug LIKE $5 ESCAPE '!' OR sort_name LIKE $5 ESCAPE '!') ORDER BY {order} LIMIT $6"
+        )))
+        .bind(slug)
+        .bind(key.replace(char::is_control, " "))
+        .bind(key.parse().unwrap_or(i64::MAX))
+        .bind(query.plan.as_deref().unwrap_or_default())
+        .bind(format!("%{}%", like(&query.search.trim().to_lowercase())))
+        .bind(one_more_than(size))
+        .fetch_all(&self.database.pool)
+        .await?;
+        let cursor = |row: &TenantRow| match query.sort {
+            TenantOrder::Slug => row.slug.clone(),
+            TenantOrder::Name => format!("{} {}", row.slug, row.sort_name),
+            TenantOrder::Newest => format!("{} {}", row.slug, row.created_at),
+        };
+        page(rows, size, cursor, |row| row.read())
     }
 
     pub async fn tenant(&self, actor: &Actor, slug: &Name) -> Result<Tenant> {
@@ -84,27 +105,79 @@ impl Service {
         &self,
         actor: &Actor,
         slug: &Name,
-        mut settings: TenantSettings,
+        settings: TenantSettings,
         expect: Expect,
     ) -> Result<Tenant> {
         let mut change = self.administer(actor).await?;
-        let before = find(change.sql(), slug).await?;
+        let (rulebook, before) =
+            (Rulebook::load(change.sql()).await?, find(change.sql(), slug).await?);
         expect.check("tenant", before.as_ref().map(|tenant| tenant.revision))?;
-        settings.validate(&Retention::STANDARD)?;
-        Zone::named(&settings.timezone)?;
-        settings.store = Some(self.place(settings.store.take(), before.as_ref())?);
+        let tenant = self.write_tenant(&mut change, &rulebook, slug, settings, before).await?;
+        self.commit_tenant(change, tenant).await
+    }
+
+    /// The settings that a compliance officer may change.
+    pub async fn change_tenant_privacy(
+        &self,
+        actor: &Actor,
+        slug: &Name,
+        privacy: TenantPrivacy,
+        expect: Expect,
+    ) -> Result<Tenant> {
+        let (mut change, rulebook) = self.govern(actor).await?;
+        let before = get(change.sql(), slug).await?;
+        expect.check("tenant", Some(before.revision))?;
+        let settings = before.settings.clone().with_privacy(privacy);
+        let tenant =
+            self.write_tenant(&mut change, &rulebook, slug, settings, Some(before)).await?;
+        self.commit_tenant(change, tenant).await
+    }
+
+    pub(crate) async fn write_tenant(
+        &self,
+        change: &mut Change,
+        rulebook: &Rulebook,
+        slug: &Name,
+        settings: TenantSettings,
+        before: Option<Tenant>,
+    ) -> Result<Tenant> {
+        if *slug == Name::SIGN_IN {
+            return Err(Invalid::new("slug", "is reserved for the dashboard's own sign-in").into());
+        }
+        let earlier = before.as_ref().map(|tenant| &tenant.settings);
+        let asked = settings.privacy();
+        let unless_asked = TenantPrivacy {
+            store: Some(rulebook.default_store.clone()),
+            ..TenantPrivacy::default()
+        };
+        let settings = settings
+            .with_privacy(earlier.map_or(unless_asked, TenantSettings::privacy))
+            .with_privacy(asked);
+        if let Some(unchanged) = before.as_ref().filter(|tenant| tenant.settings == settings) {
+            return Ok(unchanged.clone());
+        }
+
         if let Some(plan) = &settings.plan
             && plans::find_settings(change.sql(), plan).await?.is_none()
         {
             return Err(Invalid::new("plan", "does not exist").into());
         }
+        retention::check_tenant(change.sql(), &settings, before.as_ref(), &rulebook.retention)
+            .await?;
+        let retention =
+            |settings: &TenantSettings| rulebook.retention.tightened(settings.retention.as_ref());
+        settings.validate(&retention(&settings))?;
+        Zone::named(&settings.timezone)?;
+        self.check_placement(change, rulebook, &settings, earlier).await?;
+        change.shortens_retention |=
+            earlier.is_some_and(|earlier| retention(&settings).shortens(&retention(earlier)));
 
         let revision = change.revision.cast_unsigned();
-        let (action, tenant) = match &before {
-            Some(unchanged) if unchanged.settings == settings => return Ok(unchanged.clone()),
+        let (action, mut tenant) = match &before {
             Some(before) => ("tenant.update", Tenant { settings, revision, ..before.clone() }),
             None => {
-                let (id, slug) = (TenantId::generate(alphanumeric), slug.clone());
+                let (id, slug, created_at) =
+                    (TenantId::generate(alphanumeric), slug.clone(), change.now);
                 (
                     "tenant.create",
                     Tenant {
@@ -112,18 +185,28 @@ impl Service {
                         slug,
                         settings,
                         suspended: false,
-                        created_at: change.now,
+                        moving_from: None,
+                        created_at,
                         revision,
                     },
                 )
             }
         };
-        save(&mut change, &tenant).await?;
-        let before = before.as_ref().map(|tenant| &tenant.settings);
+        self.resettle(change, &mut tenant, before.as_ref()).await?;
         change
-            .audit(Entry::new(action, Some(tenant.id), slug).states(before, Some(&tenant.settings)))
+            .audit(
+                Entry::new(action, Some(tenant.id), slug).states(earlier, Some(&tenant.settings)),
+            )
             .await?;
-        self.commit(change).await?;
+        Ok(tenant)
+    }
+
+    async fn commit_tenant(&self, change: Change, mut tenant: Tenant) -> Result<Tenant> {
+        if tenant.revision == change.revision.cast_unsigned() {
+            self.commit(change).await?;
+            tenant.moving_from =
+                self.policy_of(tenant.id).and_then(|policy| policy.moving_from.clone());
+        }
         Ok(tenant)
     }
 
@@ -147,61 +230,52 @@ impl Service {
         Ok(tenant)
     }
 
-    /// Its keys and usage totals go with it. Its counters and denials can no longer be read or
-    /// tied to anyone, since its salt is gone, and expire in their time.
+    /// Its keys, members, usage totals, counters and denials go with it. Its audit entries stay.
     pub async fn delete_tenant(&self, actor: &Actor, slug: &Name) -> Result<()> {
         let mut change = self.administer(actor).await?;
         let tenant = get(change.sql(), slug).await?;
-        for statement in
-            ["DELETE FROM tenants WHERE id = $1", "DELETE FROM usage_totals WHERE tenant_id = $1"]
-        {
+        for statement in [
+            "DELETE FROM tenants WHERE id = $1",
+            "DELETE FROM usage_totals WHERE tenant_id = $1",
+            "DELETE FROM tenant_evidence WHERE tenant_id = $1",
+        ] {
             sqlx::query(statement).bind(tenant.id.as_str()).execute(change.sql()).await?;
         }
         change.announce_deletion("tenant", tenant.id.as_str()).await?;
+        change.announce_erasure(Some(tenant.id)).await?;
+        for store in
+            tenant.settings.store.iter().chain(&tenant.moving_from).cloned().collect::<Vec<_>>()
+        {
+            change.depart(Departure { tenant: tenant.id, store, target: None }).await?;
+        }
         change
             .audit(
                 Entry::new("tenant.delete", Some(tenant.id), slug)
                     .states(Some(&tenant.settings), None),
             )
             .await?;
-        self.commit(change).await
-    }
-
-    /// The store that a tenant gets or keeps.
-    fn place(&self, asked: Option<Name>, before: Option<&Tenant>) -> Result<Name, Invalid> {
-        match (asked, before.and_then(|tenant| tenant.settings.store.clone())) {
-            (Some(asked), Some(current)) if asked != current => Err(Invalid::new(
-                "store",
-                format_args!(
-                    "must stay `{current}`, which holds this tenant's counters and denials"
-                ),
-            )),
-            (_, Some(current)) => Ok(current),
-            (None, None) => Ok(Name::DEFAULT_STORE),
-            (Some(asked), None) if self.limiter.stores().contains_key(&asked) => Ok(asked),
-            (Some(_), None) => Err(Invalid::new(
-                "store",
-                format_args!("does not exist; there is {}", words::list(&self.store_names())),
-            )),
-        }
+        self.commit(change).await?;
+        self.database.scrub().await
     }
 }
 
-async fn save(change: &mut Change, tenant: &Tenant) -> Result<()> {
+pub(crate) async fn save(change: &mut Change, tenant: &Tenant) -> Result<()> {
     let settings = &tenant.settings;
+    let retention = settings.retention.as_ref().filter(|own| !own.0.is_empty());
     sqlx::query(
-        "INSERT INTO tenants (id, slug, settings, plan, store, search_text, salt, suspended, created_at, edited, revision)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10)
-         ON CONFLICT (id) DO UPDATE
-         SET settings = excluded.settings, plan = excluded.plan, search_text = excluded.search_text,
-             suspended = excluded.suspended, edited = excluded.edited, revision = excluded.revision",
+        "INSERT INTO tenants (id, slug, settings, plan, store, retention, moving_from, sort_name, salt, suspended, created_at, edited, revision)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $12)
+         ON CONFLICT (id) DO UPDATE SET settings = $3, plan = $4, store = $5, retention = $6, moving_from = $7,
+             sort_name = $8, suspended = $10, edited = $12, revision = $12",
     )
     .bind(tenant.id.as_str())
     .bind(&*tenant.slug)
     .bind(serde_json::to_string(settings)?)
     .bind(settings.plan.as_deref())
     .bind(settings.store.as_deref())
-    .bind(format!("{}\n{}", tenant.slug, settings.name.to_lowercase()))
+    .bind(retention.map(serde_json::to_string).transpose()?)
+    .bind(tenant.moving_from.as_deref())
+    .bind(settings.name.to_lowercase())
     .bind(random_text(22))
     .bind(i64::from(tenant.suspended))
     .bind(millis(tenant.created_at))

@@ -5,9 +5,10 @@ use axum::{
     extract::{FromRequest, FromRequestParts, Path, Request},
     http::{HeaderMap, HeaderName, header, request::Parts},
 };
-use ebbgate_model::{Actor, ErrorCode, Invalid, Problem, from_json};
+use ebbgate_model::{Actor, ErrorCode, Invalid, Name, Problem, from_json};
 use ebbgate_service::{Error, Expect, Service};
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, de::DeserializeOwned};
+use utoipa::IntoParams;
 
 use super::{Api, Failure};
 
@@ -37,6 +38,12 @@ pub fn credential<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a s
     let bearer = value.split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
     Some(bearer.map_or(value, |(_, credential)| credential).trim())
         .filter(|credential| !credential.is_empty())
+}
+
+/// A tenant's key, from `X-API-Key` or else `Authorization`.
+pub fn api_key(headers: &HeaderMap) -> Result<&str, Error> {
+    let key = credential(headers, &HeaderName::from_static("x-api-key"));
+    key.or_else(|| credential(headers, &header::AUTHORIZATION)).ok_or(Error::InvalidKey)
 }
 
 /// The body as JSON, whatever its `Content-Type` says.
@@ -106,6 +113,13 @@ impl<T: DeserializeOwned> FromRequestParts<Api> for Asked<T> {
                 Invalid::new(field, format_args!("cannot be read: {}", error.inner())).into()
             })
     }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct OfTenant {
+    pub tenant: Option<Name>,
 }
 
 /// `If-Match: <revision>` edits only that revision, and `If-None-Match: *` only creates.

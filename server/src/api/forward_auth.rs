@@ -5,35 +5,40 @@ use std::str::FromStr;
 
 use axum::{
     extract::State,
-    http::{HeaderMap, HeaderName, HeaderValue, header::AUTHORIZATION},
+    http::{HeaderMap, HeaderName, HeaderValue},
 };
-use ebbgate_model::{Actor, Check, Decision, Invalid, KeyId, Malformed, Name};
+use ebbgate_model::{Actor, Check, Decision, Invalid, KeyId, Malformed, Name, Scope};
 use ebbgate_service::Error;
 
 use super::{
     Api,
     checks::Refused,
-    extract::{At, credential},
+    extract::{At, api_key, credential},
     reply::{Reply, decided},
 };
 
 const TOKEN: HeaderName = HeaderName::from_static("x-ebbgate-token");
-const API_KEY: HeaderName = HeaderName::from_static("x-api-key");
+const SCOPES: HeaderName = HeaderName::from_static("x-ebbgate-scopes");
 const TENANT: HeaderName = HeaderName::from_static("x-ebbgate-tenant");
 const KEY_ID: HeaderName = HeaderName::from_static("x-ebbgate-key-id");
 
 /// Decide for a gateway, by the client's key
 ///
 /// Takes any method. The key is read from `X-API-Key` or else `Authorization`, and the request from
-/// `X-Forwarded-For`, `X-Forwarded-Method` and `X-Forwarded-Uri`.
+/// `X-Forwarded-For`, `X-Forwarded-Method` and `X-Forwarded-Uri`. `X-Ebbgate-Scopes` lists the
+/// scopes that the key must have.
 #[utoipa::path(get, path = "/v1/forward-auth", tag = "Deciding", security(("gateway" = [])), responses(
     (status = OK, body = Decision),
     (status = TOO_MANY_REQUESTS, body = Refused, content_type = "application/problem+json"),
 ))]
 pub async fn with_key(State(api): State<Api>, headers: HeaderMap) -> Reply {
     let actor = gateway(&api, &headers).await?;
-    let key = credential(&headers, &API_KEY).or_else(|| credential(&headers, &AUTHORIZATION));
-    let check = Check { key: Some(key.ok_or(Error::InvalidKey)?.into()), ..Check::default() };
+    let mut check = Check { key: Some(api_key(&headers)?.into()), ..Check::default() };
+    // All of them: whatever a client adds to the gateway's can only ask more of its key.
+    for line in headers.get_all(SCOPES) {
+        let scopes = Scope::list(&String::from_utf8_lossy(line.as_bytes()));
+        check.scopes.extend(scopes.map_err(|error| Invalid::new("X-Ebbgate-Scopes", error))?);
+    }
     decide(&api, &actor, &headers, check).await
 }
 

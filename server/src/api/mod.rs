@@ -1,14 +1,18 @@
 //! The REST API. Handlers only translate: the service checks rights and does the work.
 
+mod accounts;
 mod activity;
 mod checks;
 mod control;
+mod exports;
 mod extract;
 mod forward_auth;
 mod keys;
 mod logins;
 mod openapi;
+mod places;
 mod plans;
+mod privacy;
 mod reply;
 mod tenants;
 mod tokens;
@@ -30,6 +34,7 @@ use self::reply::Failure;
 struct Api {
     service: Service,
     trusted_proxies: Arc<TrustedProxies>,
+    public_url: Arc<str>,
 }
 
 impl FromRef<Api> for Service {
@@ -38,7 +43,7 @@ impl FromRef<Api> for Service {
     }
 }
 
-pub fn routes(service: Service, trusted_proxies: TrustedProxies) -> Router {
+pub fn routes(service: Service, trusted_proxies: TrustedProxies, public_url: &str) -> Router {
     let (router, mut document) = OpenApiRouter::new()
         .routes(routes!(checks::check))
         .routes(routes!(checks::batch))
@@ -62,7 +67,46 @@ pub fn routes(service: Service, trusted_proxies: TrustedProxies) -> Router {
         .routes(routes!(control::block))
         .routes(routes!(control::unblock))
         .routes(routes!(tokens::list, tokens::create))
-        .routes(routes!(tokens::get, tokens::revoke))
+        .routes(routes!(tokens::get, tokens::change, tokens::revoke))
+        .routes(routes!(tokens::rotate))
+        .routes(routes!(keys::rotate))
+        .routes(routes!(keys::find))
+        .routes(routes!(keys::me))
+        .routes(routes!(keys::import))
+        .routes(routes!(activity::limits))
+        .routes(routes!(activity::logins))
+        .routes(routes!(control::explain))
+        .routes(routes!(control::try_request))
+        .routes(routes!(control::reset_denial))
+        .routes(routes!(control::block_denied))
+        .routes(routes!(control::unblock_denied))
+        .routes(routes!(accounts::list, accounts::invite))
+        .routes(routes!(accounts::get, accounts::change, accounts::remove))
+        .routes(routes!(accounts::link))
+        .routes(routes!(accounts::remove_second_factor))
+        .routes(routes!(accounts::export))
+        .routes(routes!(tenants::change_privacy))
+        .routes(routes!(tenants::rotate_secret))
+        .routes(routes!(privacy::retention, privacy::change_retention))
+        .routes(routes!(privacy::record, privacy::put_record))
+        .routes(routes!(privacy::adequacy, privacy::put_adequacy))
+        .routes(routes!(privacy::findings))
+        .routes(routes!(privacy::checks, privacy::check))
+        .routes(routes!(privacy::access))
+        .routes(routes!(privacy::erase))
+        .routes(routes!(privacy::requests))
+        .routes(routes!(privacy::report))
+        .routes(routes!(places::stores))
+        .routes(routes!(places::store, places::declare_store))
+        .routes(routes!(places::empty))
+        .routes(routes!(places::set_default))
+        .routes(routes!(places::database, places::declare_database))
+        .routes(routes!(places::nodes))
+        .routes(routes!(places::declare_node, places::retire_node))
+        .routes(routes!(places::history))
+        .routes(routes!(exports::denials))
+        .routes(routes!(exports::usage))
+        .routes(routes!(exports::audit_log))
         .split_for_parts();
     openapi::complete(&mut document);
 
@@ -79,5 +123,9 @@ pub fn routes(service: Service, trusted_proxies: TrustedProxies) -> Router {
             ErrorCode::MethodNotAllowed,
             "this call takes another method; see `Allow`",
         ))
-        .with_state(Api { service, trusted_proxies: trusted_proxies.into() })
+        .with_state(Api {
+            service,
+            trusted_proxies: trusted_proxies.into(),
+            public_url: public_url.into(),
+        })
 }

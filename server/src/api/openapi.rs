@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ebbgate_model::Problem;
+use ebbgate_model::{Day, DenialId, Problem};
 use utoipa::{
     OpenApi,
     openapi::{
@@ -18,7 +18,7 @@ use super::forward_auth;
 #[openapi(
     info(title = "Ebbgate"),
     paths(forward_auth::with_key, forward_auth::for_tenant),
-    components(schemas(Problem)),
+    components(schemas(Problem, Day, DenialId)),
     security(("token" = [])),
 )]
 struct Common;
@@ -32,6 +32,7 @@ pub fn complete(document: &mut openapi::OpenApi) {
     components.schemas.values_mut().for_each(|schema| open_flattened(schema, &named));
     components
         .add_security_scheme("token", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
+    components.add_security_scheme("key", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
     components.add_security_scheme(
         "gateway",
         SecurityScheme::ApiKey(ApiKey::Header(ApiKeyValue::new("X-Ebbgate-Token"))),

@@ -47,7 +47,7 @@ pub fn allowed_unless(refusal: Option<&Refusal>, body: &impl Serialize) -> Respo
     json(if refusal.is_some() { StatusCode::TOO_MANY_REQUESTS } else { StatusCode::OK }, body)
 }
 
-fn json(status: StatusCode, body: &impl Serialize) -> Response {
+pub fn json(status: StatusCode, body: &impl Serialize) -> Response {
     let mut bytes = Vec::with_capacity(512);
     serde_json::to_writer(&mut bytes, body).expect("replies are plain data");
     let mut response = Response::new(bytes.into());

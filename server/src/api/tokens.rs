@@ -1,5 +1,7 @@
 use axum::{Json, http::StatusCode};
-use ebbgate_model::{IssuedToken, NewToken, Page, PageRequest, Token, TokenId};
+use ebbgate_model::{
+    IssuedToken, NewToken, Page, PageRequest, Rotation, Token, TokenChange, TokenId,
+};
 
 use super::{
     extract::{Asked, At, Body, Caller},
@@ -35,4 +37,24 @@ pub async fn get(Caller { service, actor }: Caller, At(id): At<TokenId>) -> Repl
 pub async fn revoke(Caller { service, actor }: Caller, At(id): At<TokenId>) -> Reply<StatusCode> {
     service.revoke_token(&actor, id).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+/// Rename, disable or enable a token, or change its expiry
+#[utoipa::path(patch, path = "/v1/tokens/{id}", tag = "Tokens", params(("id" = TokenId, Path)), request_body = TokenChange, responses((status = OK, body = Token)))]
+pub async fn change(
+    Caller { service, actor }: Caller,
+    At(id): At<TokenId>,
+    Body(change): Body<TokenChange>,
+) -> Reply<Json<Token>> {
+    Ok(Json(service.change_token(&actor, id, change).await?))
+}
+
+/// Replace a token with a new one, which is shown only now
+#[utoipa::path(post, path = "/v1/tokens/{id}/rotate", tag = "Tokens", params(("id" = TokenId, Path)), request_body = Rotation, responses((status = CREATED, body = IssuedToken)))]
+pub async fn rotate(
+    Caller { service, actor }: Caller,
+    At(id): At<TokenId>,
+    Body(rotation): Body<Rotation>,
+) -> Reply<(StatusCode, Json<IssuedToken>)> {
+    Ok((StatusCode::CREATED, Json(service.rotate_token(&actor, id, rotation).await?)))
 }

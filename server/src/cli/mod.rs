@@ -1,12 +1,19 @@
 //! The command line.
 
+mod account;
+mod connections;
+mod doctor;
 mod serve;
 mod storage;
 mod token;
 
-use clap::{Parser, Subcommand};
+use clap::{
+    Parser, Subcommand,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use ebbgate_model::Role;
 
-pub use self::{serve::ServeOptions, storage::Storage};
+pub use self::{connections::Connections, serve::ServeOptions, storage::Storage};
 use crate::replay;
 
 #[derive(Parser)]
@@ -23,6 +30,11 @@ enum Command {
     /// Manage the credentials for calling Ebbgate
     #[command(subcommand)]
     Token(token::Command),
+    /// Let someone into the dashboard, or back in
+    #[command(subcommand)]
+    Account(account::Command),
+    /// Check retention, the stores and the audit log, and list what is wrong; fails on a critical finding
+    Doctor(doctor::Options),
     /// Show what limits would have refused in an Apache or nginx access log
     Replay(replay::Options),
 }
@@ -36,7 +48,13 @@ impl Cli {
         {
             Command::Serve(options) => serve::run(options).await,
             Command::Token(command) => command.run().await,
+            Command::Account(command) => command.run().await,
+            Command::Doctor(options) => doctor::run(options).await,
             Command::Replay(options) => replay::run(options).await,
         }
     }
+}
+
+fn roles(roles: &'static [Role]) -> impl TypedValueParser<Value = Role> {
+    PossibleValuesParser::new(roles.iter().map(|role| role.as_str())).try_map(|role| role.parse())
 }

@@ -3,12 +3,12 @@ use std::{io::IsTerminal, net::SocketAddr};
 use anyhow::Result;
 use clap::Parser;
 use ebbgate_limiter::Clock;
-use ebbgate_model::{Name, Network, Span};
+use ebbgate_model::Network;
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 use url::Url;
 
-use super::Storage;
+use super::{Connections, Storage};
 use crate::Node;
 
 #[derive(Parser, Clone)]
@@ -20,25 +20,8 @@ pub struct ServeOptions {
     #[command(flatten)]
     pub storage: Storage,
 
-    /// redis://host:port or rediss://…, as the store named `default`, which is otherwise embedded
-    #[arg(
-        long,
-        env = "EBBGATE_REDIS_URL",
-        value_name = "URL",
-        hide_env_values = true,
-        conflicts_with = "demo"
-    )]
-    pub redis_url: Option<String>,
-
-    /// A further Redis store that tenants can be placed in
-    #[arg(long = "store", env = "EBBGATE_STORE", value_name = "NAME=URL", hide_env_values = true)]
-    #[arg(value_delimiter = ' ', conflicts_with = "demo")]
-    pub stores: Vec<String>,
-
-    /// How long a call to Redis may take before limits follow their `on_store_failure`
-    #[arg(long, env = "EBBGATE_STORE_DEADLINE", value_name = "DURATION", default_value = "250ms", value_parser = deadline)]
-    pub store_deadline: Span,
-
+    #[command(flatten)]
+    pub connections: Connections,
     /// Where browsers reach Ebbgate; with https, cookies are marked secure [default: http://ADDRESS]
     #[arg(long, env = "EBBGATE_PUBLIC_URL", value_name = "URL", value_parser = origin)]
     pub public_url: Option<String>,
@@ -52,46 +35,12 @@ pub struct ServeOptions {
     )]
     pub trusted_proxies: Vec<Network>,
 
-    /// Keys the pseudonyms, and must be the same on all nodes. Prefer the variable, which other
-    /// users cannot see [default: the file `secret` in the data folder]
-    #[arg(long, env = "EBBGATE_SECRET", hide_env_values = true)]
-    pub secret: Option<String>,
-
     /// error, warn, info, debug or trace
     #[arg(long, env = "EBBGATE_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
     log_level: Level,
 }
 
-impl ServeOptions {
-    /// Each Redis store's name and URL. Parsed here, as clap's error would print the URL's password.
-    pub fn redis_stores(&self) -> Result<Vec<(Name, &str)>> {
-        let mut stores: Vec<_> =
-            self.redis_url.iter().map(|url| (Name::DEFAULT_STORE, url.as_str())).collect();
-        for store in &self.stores {
-            let (name, url) =
-                store.split_once('=').ok_or_else(|| anyhow::anyhow!("--store takes NAME=URL"))?;
-            let name: Name =
-                name.parse().map_err(|error| anyhow::anyhow!("a store's name {error}"))?;
-            anyhow::ensure!(
-                stores.iter().all(|(other, _)| *other != name),
-                "the store `{name}` is given twice"
-            );
-            stores.push((name, url));
-        }
-        Ok(stores)
-    }
-}
-
-fn deadline(text: &str) -> Result<Span> {
-    let span = text.parse()?;
-    anyhow::ensure!(
-        (Span::from_millis(1)..=Span::minutes(1)).contains(&span),
-        "must be from 1ms to 1m"
-    );
-    Ok(span)
-}
-
-fn origin(text: &str) -> Result<String> {
+pub fn origin(text: &str) -> Result<String> {
     let url = Url::parse(text)?;
     let plain = matches!(url.scheme(), "http" | "https") && url.path() == "/";
     anyhow::ensure!(

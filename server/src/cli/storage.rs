@@ -40,6 +40,17 @@ impl Storage {
         Ok(folder.join(name))
     }
 
+    /// For commands that must not make a new installation by mistake.
+    pub fn ensure_exists(&self) -> Result<()> {
+        let file = self.path("ebbgate.db");
+        ensure!(
+            self.database_url.is_some() || file.exists(),
+            "there is no {}; give the --data-dir or --database-url of `serve`",
+            file.display()
+        );
+        Ok(())
+    }
+
     pub async fn open_database(&self, clock: Clock) -> Result<Database> {
         let (url, advice) = match &self.database_url {
             Some(url) => (

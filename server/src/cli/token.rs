@@ -1,18 +1,15 @@
-use clap::{
-    Subcommand,
-    builder::{PossibleValuesParser, TypedValueParser},
-};
+use clap::Subcommand;
 use ebbgate_limiter::Clock;
 use ebbgate_model::{Actor, Label, NewToken, Role};
 
-use super::Storage;
+use super::{Storage, roles};
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Make a token and print it, the only time that it is shown
     Create {
-        /// A gateway may only ask for decisions, compliance only reads, and admin may do everything
-        #[arg(long, env = "EBBGATE_ROLE", value_parser = roles())]
+        /// A gateway may only ask for decisions, compliance reads and governs privacy, and admin may do everything
+        #[arg(long, env = "EBBGATE_ROLE", value_parser = roles(Role::GLOBAL))]
         role: Role,
 
         /// What will use it
@@ -24,16 +21,13 @@ pub enum Command {
     },
 }
 
-fn roles() -> impl TypedValueParser<Value = Role> {
-    PossibleValuesParser::new(Role::GLOBAL.iter().map(|role| role.as_str()))
-        .try_map(|role| role.parse())
-}
-
 impl Command {
     pub async fn run(self) -> anyhow::Result<()> {
         let Self::Create { role, name, storage } = self;
         let database = storage.open_database(Clock::SYSTEM).await?;
-        let issued = database.create_token(&Actor::OPERATOR, NewToken { name, role }).await?;
+        let issued = database
+            .create_token(&Actor::OPERATOR, NewToken { name, role, expires_at: None })
+            .await?;
         database.close().await;
         println!("{}", issued.token);
         Ok(())

@@ -10,19 +10,12 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::stores::Snapshots;
-
 /// Well within the second that edits and denials may take to show elsewhere.
 const PROMPTLY: Duration = Duration::from_millis(200);
 const REGULARLY: Duration = Duration::from_secs(5);
 const RARELY: Duration = Duration::from_secs(60);
 
-pub fn spawn(
-    tasks: &mut JoinSet<()>,
-    service: &Service,
-    snapshots: Option<Snapshots>,
-    stopping: &CancellationToken,
-) {
+pub fn spawn(tasks: &mut JoinSet<()>, service: &Service, stopping: &CancellationToken) {
     let job = |name, pause| Job { name, pause, longest_pause: pause, stopping: stopping.clone() };
     let service = || service.clone();
     tasks.spawn(
@@ -45,10 +38,20 @@ pub fn spawn(
         job("deleting what has expired", RARELY)
             .repeat(service(), async |service| Ok(service.forget_expired().await?)),
     );
-    if let Some(snapshots) = snapshots {
-        let job = Job { longest_pause: RARELY, ..job("saving the counters", REGULARLY) };
-        tasks.spawn(job.repeat(snapshots, async |snapshots| snapshots.save().await));
-    }
+    tasks.spawn(
+        job("checking retention", Duration::from_secs(1))
+            .repeat(service(), async |service| Ok(service.check_retention_when_due().await?)),
+    );
+    tasks.spawn(
+        job("finishing moves and deletions", REGULARLY)
+            .repeat(service(), async |service| Ok(service.finish_departures().await?)),
+    );
+    tasks.spawn(
+        job("watching the stores", REGULARLY * 2)
+            .repeat(service(), async |service| Ok(service.watch_privacy().await?)),
+    );
+    let saving = Job { longest_pause: RARELY, ..job("saving the counters", REGULARLY) };
+    tasks.spawn(saving.repeat(service(), async |service| Ok(service.save_counters().await?)));
 }
 
 struct Job {

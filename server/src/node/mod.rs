@@ -4,18 +4,23 @@ mod jobs;
 mod secret;
 mod stores;
 
-use std::{net::SocketAddr, time::Duration};
+use std::{fs::File, net::SocketAddr, time::Duration};
 
 use anyhow::{Context, Result};
 use axum::{Router, serve::ListenerExt};
 use ebbgate_limiter::Clock;
-use ebbgate_model::TrustedProxies;
-use ebbgate_service::Service;
+use ebbgate_model::{Name, TrustedProxies};
+use ebbgate_service::{Database, Installation, NodeInfo, Service};
 use tokio::{net::TcpListener, task::JoinSet};
 use tokio_util::sync::CancellationToken;
 
-use self::stores::Snapshots;
-use crate::{ServeOptions, assets, demo::Demo, routes};
+use self::stores::Stores;
+use crate::{
+    ServeOptions, assets,
+    cli::{Connections, Storage},
+    demo::Demo,
+    routes,
+};
 
 /// How long a stop waits for the requests that are under way.
 const DRAIN: Duration = Duration::from_secs(5);
@@ -25,7 +30,8 @@ pub struct Node {
     router: Router,
     service: Service,
     public_url: String,
-    snapshots: Option<Snapshots>,
+    /// Keeps other processes off the embedded store.
+    lock: Option<File>,
     demo: Option<Demo>,
 }
 
@@ -42,10 +48,25 @@ impl Node {
             address => format!("http://{address}"),
         });
 
-        let database = options.storage.open_database(clock.clone()).await?;
-        let installation = secret::join(&database, options).await?;
-        let (stores, snapshots) = stores::open(options, &installation, clock).await?;
-        let service = Service::start(database, installation, stores).await?;
+        let (storage, connections) = (&options.storage, &options.connections);
+        let database = storage.open_database(clock.clone()).await?;
+        let installation = secret::join(&database, storage, connections.secret.as_ref()).await?;
+        let mut stores = stores::redis(connections, &installation, &clock).await?;
+        let (default, mut lock) = (stores.get(&Name::DEFAULT_STORE).cloned(), None);
+        if default.is_none() {
+            let (store, held) = stores::embedded(storage, &clock)?.with_context(|| {
+                let folder = storage.path("lock");
+                format!("another Ebbgate holds {}, and each would grant its own allowance; stop it, or share a Redis with --redis-url", folder.display())
+            })?;
+            stores.insert(Name::DEFAULT_STORE, store);
+            lock = Some(held);
+        }
+        let service = open(installation, stores, storage, connections).await?;
+        service.join_fleet().await?;
+        if let Some(redis) = default {
+            stores::inherit_snapshot(storage, &clock, &redis).await?;
+        }
+
         let demo = match options.storage.demo {
             true => Some(Demo::set_up(service.clone()).await?),
             false => None,
@@ -62,7 +83,7 @@ impl Node {
             router: routes::all(service.clone(), dashboard)?,
             service,
             public_url,
-            snapshots,
+            lock,
             demo,
         })
     }
@@ -87,10 +108,10 @@ impl Node {
 
     /// Serves until `stop`, then writes out everything that is still in memory.
     pub async fn run(self, stop: impl Future<Output = ()>) -> Result<()> {
-        let Self { listener, router, service, snapshots, demo, .. } = self;
+        let Self { listener, router, service, lock: _lock, demo, .. } = self;
         let stopping = CancellationToken::new();
         let mut tasks = JoinSet::new();
-        jobs::spawn(&mut tasks, &service, snapshots.clone(), &stopping);
+        jobs::spawn(&mut tasks, &service, &stopping);
         if let Some(demo) = demo {
             tasks.spawn(demo.trickle(stopping.clone()));
         }
@@ -108,10 +129,43 @@ impl Node {
         }
         // The counters first: they must not depend on the database answering.
         service.flush_denials().await;
-        let saved = match snapshots {
-            Some(snapshots) => snapshots.save().await,
-            None => Ok(()),
-        };
+        let saved = service.save_counters().await.map_err(anyhow::Error::from);
         service.stop().await.context("the last usage totals could not be written").and(saved)
     }
+}
+
+/// The service of a command that looks at an installation without being one of its nodes. It has
+/// the embedded store only if no node is using it.
+pub async fn inspect(
+    database: &Database,
+    storage: &Storage,
+    connections: &Connections,
+) -> Result<(Service, Option<File>)> {
+    let installation = secret::join(database, storage, connections.secret.as_ref()).await?;
+    let (mut stores, mut lock) =
+        (stores::redis(connections, &installation, &Clock::SYSTEM).await?, None);
+    if !stores.contains_key(&Name::DEFAULT_STORE)
+        && storage.path("lock").exists()
+        && let Some((store, held)) = stores::embedded(storage, &Clock::SYSTEM)?
+    {
+        stores.insert(Name::DEFAULT_STORE, store);
+        lock = Some(held);
+    }
+    Ok((open(installation, stores, storage, connections).await?, lock))
+}
+
+async fn open(
+    installation: Installation,
+    stores: Stores,
+    storage: &Storage,
+    connections: &Connections,
+) -> Result<Service> {
+    let folder = std::path::absolute(storage.path("counters"))?;
+    let node = NodeInfo::new(
+        connections.node_name()?,
+        &folder.to_string_lossy(),
+        &installation.database,
+        &stores,
+    );
+    Ok(Service::open(installation, stores, node).await?)
 }

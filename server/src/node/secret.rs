@@ -10,13 +10,17 @@ use anyhow::{Context, Result, bail};
 use ebbgate_limiter::MasterSecret;
 use ebbgate_service::{Database, Installation};
 
-use crate::ServeOptions;
+use crate::cli::Storage;
 
 const FILE: &str = "secret";
 
-pub async fn join(database: &Database, options: &ServeOptions) -> Result<Installation> {
-    let file = options.storage.path(FILE);
-    let (text, source) = match &options.secret {
+pub async fn join(
+    database: &Database,
+    storage: &Storage,
+    given: Option<&String>,
+) -> Result<Installation> {
+    let file = storage.path(FILE);
+    let (text, source) = match given {
         Some(text) => (text.clone(), "EBBGATE_SECRET".to_owned()),
         None => {
             if !file.exists() {
@@ -27,7 +31,7 @@ pub async fn join(database: &Database, options: &ServeOptions) -> Result<Install
                         file.display()
                     );
                 }
-                create(&options.storage.writable(FILE)?)
+                create(&storage.writable(FILE)?)
                     .with_context(|| format!("cannot write {}", file.display()))?;
             }
             let text = fs::read_to_string(&file)

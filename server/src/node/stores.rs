@@ -2,35 +2,34 @@
 
 use std::{
     collections::BTreeMap,
-    fs::{File, TryLockError},
-    path::PathBuf,
-    sync::Arc,
+    fs::{self, File, TryLockError},
 };
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 use ebbgate_limiter::{
-    Clock,
+    Clock, absorb,
     store::{EmbeddedStore, RedisOptions, RedisStore, Store},
 };
 use ebbgate_model::Name;
 use ebbgate_service::Installation;
-use tokio::sync::Mutex;
 
-use crate::{ServeOptions, cli::Storage};
+use crate::cli::{Connections, Storage};
 
 const SNAPSHOT: &str = "counters";
 
-pub async fn open(
-    options: &ServeOptions,
+pub type Stores = BTreeMap<Name, Store>;
+
+pub async fn redis(
+    connections: &Connections,
     installation: &Installation,
-    clock: Clock,
-) -> Result<(BTreeMap<Name, Store>, Option<Snapshots>)> {
-    let mut stores = BTreeMap::new();
-    for (name, url) in options.redis_stores()? {
+    clock: &Clock,
+) -> Result<Stores> {
+    let mut stores = Stores::new();
+    for (name, url) in connections.redis_stores()? {
         let settings = RedisOptions {
             name: name.clone(),
             prefix: installation.redis_prefix(),
-            deadline: options.store_deadline.into(),
+            deadline: connections.store_deadline.into(),
             clock: clock.clone(),
         };
         let store = RedisStore::connect(url, settings).await.map_err(|error| {
@@ -38,59 +37,35 @@ pub async fn open(
         })?;
         stores.insert(name, Store::Redis(store));
     }
-    if stores.contains_key(&Name::DEFAULT_STORE) {
-        // What an embedded store has left here must still leave the disk when it expires. If another
-        // process holds the folder, that one sees to it.
-        let left_behind = options
-            .storage
-            .path(SNAPSHOT)
-            .exists()
-            .then(|| Snapshots::open(&options.storage, clock));
-        let snapshots = left_behind.transpose().unwrap_or_else(|error| {
-            tracing::warn!(
-                "the embedded store's old snapshot is not being swept by this node: {error:#}"
-            );
-            None
-        });
-        return Ok((stores, snapshots.map(|(_, snapshots)| snapshots)));
-    }
-    let (store, snapshots) = Snapshots::open(&options.storage, clock)?;
-    stores.insert(Name::DEFAULT_STORE, Store::Embedded(store));
-    Ok((stores, Some(snapshots)))
+    Ok(stores)
 }
 
-/// The embedded store's file. One save runs at a time.
-#[derive(Clone)]
-pub struct Snapshots(Arc<Mutex<Saver>>);
-
-struct Saver {
-    store: EmbeddedStore,
-    path: PathBuf,
-    _lock: File,
+/// The data folder's store, with the lock that must be held while it is in use. `None` if another
+/// process holds that.
+pub fn embedded(storage: &Storage, clock: &Clock) -> Result<Option<(Store, File)>> {
+    let path = storage.writable("lock")?;
+    let lock = File::create(&path).with_context(|| format!("cannot write {}", path.display()))?;
+    match lock.try_lock() {
+        Ok(()) => Ok(Some((
+            Store::Embedded(EmbeddedStore::load(&storage.path(SNAPSHOT), clock.clone())?),
+            lock,
+        ))),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(error)) => Err(anyhow!("cannot lock {}: {error}", path.display())),
+    }
 }
 
-impl Snapshots {
-    fn open(storage: &Storage, clock: Clock) -> Result<(EmbeddedStore, Self)> {
-        let lock_path = storage.writable("lock")?;
-        let lock = File::create(&lock_path)
-            .with_context(|| format!("cannot write {}", lock_path.display()))?;
-        match lock.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => bail!(
-                "another Ebbgate holds {}, and each would grant its own allowance; stop it, or share a Redis with --redis-url",
-                lock_path.display()
-            ),
-            Err(TryLockError::Error(error)) => {
-                bail!("cannot lock {}: {error}", lock_path.display())
-            }
-        }
-        let path = storage.path(SNAPSHOT);
-        let store = EmbeddedStore::load(&path, clock)?;
-        Ok((store.clone(), Self(Arc::new(Saver { store, path, _lock: lock }.into()))))
+/// When Redis takes the embedded store's place, it takes its entries too. A file that stayed
+/// behind would be out of reach of expiry and erasure.
+pub async fn inherit_snapshot(storage: &Storage, clock: &Clock, redis: &Store) -> Result<()> {
+    let path = storage.path(SNAPSHOT);
+    if path.exists()
+        && let Some((store, _lock)) = embedded(storage, clock)?
+    {
+        absorb(&store, redis)
+            .await
+            .with_context(|| format!("cannot carry {} over to Redis", path.display()))?;
+        fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
     }
-
-    pub async fn save(&self) -> Result<()> {
-        let saver = self.0.clone().lock_owned().await;
-        Ok(tokio::task::spawn_blocking(move || saver.store.save(&saver.path)).await??)
-    }
+    Ok(())
 }

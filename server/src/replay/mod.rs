@@ -15,7 +15,7 @@ use ebbgate_limiter::{
     Clock, Limiter, MasterSecret, Policy, TenantPolicy,
     store::{EmbeddedStore, Store},
 };
-use ebbgate_model::{Name, Span, TenantId, TenantSettings, Timestamp};
+use ebbgate_model::{Name, Retention, Span, TenantId, TenantSettings, Timestamp};
 
 use self::{input::Lines, line::Entry, reorder::Reorder, tally::Tally};
 
@@ -97,6 +97,7 @@ impl Replay {
                 TenantId::INSTALLATION,
                 Name::PUBLIC_TENANT,
                 settings,
+                &Retention::STANDARD,
                 &secret,
                 "",
             )?,

@@ -6,7 +6,8 @@ use crate::site::{
     Viewer,
     failure::Reply,
     fields::{Filled, Hidden, PostForm, Submit},
-    frame::{Heading, Section},
+    parts::Heading,
+    sidebar::Section,
 };
 
 pub struct Confirmation {

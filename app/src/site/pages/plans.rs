@@ -1,4 +1,4 @@
-use ebbgate_model::{Name, Page, Plan, PlanSettings, Purpose, words};
+use ebbgate_model::{Name, Page, Plan, PlanSettings, Purpose, Right, words};
 use ebbgate_service::Expect;
 use leptos::prelude::*;
 
@@ -13,31 +13,38 @@ use crate::{
         extract::{Asked, At, Posted},
         failure::{Reply, go_to},
         fields::{Filled, Hidden, Input, PostForm, Submit, opened_at},
-        frame::{AddLink, Heading, NextPage, Section},
+        parts::{Go, Heading, List, NextPage},
+        sidebar::Section,
+        viewer::may,
     },
-    widgets::{Card, Empty, Table},
+    widgets::{Card, Glyph},
 };
 
 pub async fn list(viewer: Viewer, asked: Asked) -> Reply {
     let Page { items, next } = viewer.service.plans(&viewer.actor, &asked.page()).await?;
-    viewer.page(Section::Plans, "Plans").show(move || {
-        let list = if items.is_empty() {
-            view! { <Empty>"No plans yet. A tenant can also have limits of its own."</Empty> }
-                .into_any()
-        } else {
-            view! {
-                <Table label="Plans" columns=vec!["Plan", "Limits", ">Keys allowed", ">Tenants"]>
-                    {items.into_iter().map(row).collect_view()}
-                </Table>
-            }
-            .into_any()
-        };
+    viewer.page(Section::PLANS, "Plans").show(move || {
+        let rows = items.into_iter().map(row).collect();
         view! {
             <Heading title="Plans">
-                <AddLink href="/new-plan" text="Create plan" primary=true />
+                {may(Right::Administer)
+                    .then(|| {
+                        view! {
+                            <Go
+                                href="/new-plan"
+                                text="Create plan"
+                                glyph=Glyph::Plus
+                                primary=true
+                            />
+                        }
+                    })}
             </Heading>
             <Card title="Plans" note="Sets of limits that tenants share">
-                {list}
+                <List
+                    label="Plans"
+                    columns=vec!["Plan", "Limits", ">Keys allowed", ">Tenants"]
+                    rows
+                    empty="No plans yet. A tenant can also have limits of its own."
+                />
                 <NextPage next />
             </Card>
         }
@@ -78,7 +85,7 @@ pub async fn save(viewer: Viewer, At(name): At<Name>, Posted(values): Posted) ->
         viewer.service.put_plan(&viewer.actor, &name, settings, opened_at(&values)?).await
     };
     match save.await {
-        Ok(_) => go_to("/plans"),
+        Ok(_) => viewer.done("The plan is saved.", "/plans").await,
         Err(error) => plan_page(&viewer, plan, Filled::refused(values, error)),
     }
 }
@@ -90,14 +97,14 @@ pub async fn confirm_delete(viewer: Viewer, At(name): At<Name>) -> Reply {
 
 pub async fn delete(viewer: Viewer, At(name): At<Name>) -> Reply {
     match viewer.service.delete_plan(&viewer.actor, &name).await {
-        Ok(()) => go_to("/plans"),
+        Ok(()) => viewer.done("The plan is deleted.", "/plans").await,
         Err(error) => deletion(&name).ask(&viewer, Filled::refused(Values::default(), error)),
     }
 }
 
 fn deletion(name: &Name) -> Confirmation {
     Confirmation {
-        section: Section::Plans,
+        section: Section::PLANS,
         question: format!("Delete the plan {name}?"),
         consequence: "Its limits go with it. A plan can be deleted only while no tenant is on it."
             .to_owned(),
@@ -106,14 +113,10 @@ fn deletion(name: &Name) -> Confirmation {
     }
 }
 
-fn trail() -> Vec<(String, String)> {
-    vec![("Plans".to_owned(), "/plans".to_owned())]
-}
-
 fn new_page(viewer: &Viewer, filled: Filled) -> Reply {
-    viewer.page(Section::Plans, "Create plan").status(filled.status).show(move || {
+    viewer.page(Section::PLANS, "Create plan").status(filled.status).show(move || {
         view! {
-            <Heading title="Create plan" trail=trail() />
+            <Heading title="Create plan" trail=Section::PLANS.trail() />
             <div class="card padded narrow">
                 <PostForm filled>
                     <Input
@@ -132,29 +135,38 @@ fn new_page(viewer: &Viewer, filled: Filled) -> Reply {
 
 fn plan_page(viewer: &Viewer, plan: Plan, filled: Filled) -> Reply {
     let Plan { name, settings, tenants, .. } = plan;
-    viewer.page(Section::Plans, name.to_string()).status(filled.status).show(move || {
+    viewer.page(Section::PLANS, name.to_string()).status(filled.status).show(move || {
         let note = format!("They apply to {}", words::count(tenants, "tenant"));
-        let delete = format!("/plans/{name}/delete");
+        let (delete, tenants, may_edit) = (
+            format!("/plans/{name}/delete"),
+            format!("/tenants?plan={name}"),
+            may(Right::Administer),
+        );
         view! {
-            <Heading title=name.to_string() trail=trail()>
-                <a class="button" href=delete>
-                    "Delete plan"
-                </a>
+            <Heading title=name.to_string() trail=Section::PLANS.trail()>
+                <Go href=tenants text="Its tenants" />
+                {may_edit.then(|| view! { <Go href=delete text="Delete plan" /> })}
             </Heading>
             <LimitList
                 title="Limits"
                 note
                 holder=Holder::Plan(name)
                 own=settings.limits
+                may_edit
                 empty="No limits yet."
             />
-            <div class="card padded">
-                <PostForm filled>
-                    <Hidden name="revision" />
-                    <MaxKeys />
-                    <Submit text="Save" />
-                </PostForm>
-            </div>
+            {may_edit
+                .then(|| {
+                    view! {
+                        <div class="card padded">
+                            <PostForm filled>
+                                <Hidden name="revision" />
+                                <MaxKeys />
+                                <Submit text="Save" />
+                            </PostForm>
+                        </div>
+                    }
+                })}
         }
     })
 }
@@ -185,10 +197,12 @@ fn row(plan: Plan) -> AnyView {
                 </a>
             </th>
             <td class="soft">{limits}</td>
-            <td class="end">
+            <td class="end" data-label="Keys allowed">
                 {plan.settings.max_keys.map_or("Any".to_owned(), |keys| words::number(keys.into()))}
             </td>
-            <td class="end">{words::number(plan.tenants)}</td>
+            <td class="end" data-label="Tenants">
+                {words::number(plan.tenants)}
+            </td>
         </tr>
     }
     .into_any()

@@ -1,61 +1,84 @@
-//! A key or token, the one time that it is shown.
+//! A key, token or link, the one time that it is shown.
 
 use leptos::prelude::*;
-use tower_sessions::Session;
 
 use crate::{
     form::Values,
-    site::{Failure, Viewer},
-    widgets::{Card, CopyButton},
+    site::{
+        Failure, Viewer,
+        parts::{Copyable, Go},
+    },
+    widgets::Card,
 };
 
 /// The reply to such a form cannot be a redirect, so reloading it sends the form again. A field
 /// tells that from a new form, and the session remembers the last one that was used.
 pub const ONCE: &str = "once";
 
+pub const HASHED: &str = "Copy it now. Ebbgate keeps only its hash, and cannot show it again.";
+
 pub fn fresh_form(viewer: &Viewer) -> Values {
     Values::default().with(ONCE, viewer.service.now().millis())
 }
 
-pub async fn is_resent(session: &Session, values: &Values) -> Result<bool, Failure> {
-    Ok(session.get::<String>(ONCE).await?.is_some_and(|used| used == values.text(ONCE)))
+pub async fn is_resent(viewer: &Viewer, values: &Values) -> Result<bool, Failure> {
+    Ok(values.has(ONCE)
+        && viewer.session.get::<String>(ONCE).await?.is_some_and(|used| used == values.text(ONCE)))
 }
 
-pub async fn mark_used(session: &Session, values: &Values) -> Result<(), Failure> {
-    Ok(session.insert(ONCE, values.text(ONCE)).await?)
+pub async fn mark_used(viewer: &Viewer, values: &Values) -> Result<(), Failure> {
+    Ok(viewer.session.insert(ONCE, values.text(ONCE)).await?)
 }
 
-/// `example` is a command that uses it.
+/// The children say what to do with it.
 #[component]
 pub fn ShownOnce(
     title: &'static str,
     secret: String,
-    example: String,
     #[prop(into)] done: String,
+    children: Children,
 ) -> impl IntoView {
     view! {
-        <Card title note="Copy it now. Ebbgate keeps only its hash, and cannot show it again.">
+        <Card title note=HASHED>
             <div class="padded stack">
-                <div class="secret">
-                    <code id="secret">{secret}</code>
-                    <CopyButton source="secret".to_owned() />
-                </div>
-                <p class="soft">"Try it:"</p>
-                <pre>{example}</pre>
+                <Copyable id="secret" text=secret />
+                {children()}
                 <div class="buttons">
-                    <a class="button" href=done>
-                        "Done"
-                    </a>
+                    <Go href=done text="Done" />
                 </div>
             </div>
         </Card>
     }
 }
 
-/// A check as a shell command. `token` and `key` are values or the names of variables.
-pub fn check_command(public_url: &str, token: &str, key: &str) -> String {
+#[component]
+pub fn TryIt(command: String) -> impl IntoView {
+    view! {
+        <p class="soft">"Try it:"</p>
+        <Copyable id="command" text=command command=true />
+    }
+}
+
+/// A check as a shell command. `token` is a value or a variable, and `whose` a JSON field.
+pub fn check_command(public_url: &str, token: &str, whose: &str) -> String {
     format!(
         "curl -i {public_url}/v1/check \\\n  -H \"Authorization: Bearer {token}\" \\\n  \
-         -d '{{\"key\": \"{key}\", \"ip\": \"203.0.113.7\", \"user\": \"8241\", \"method\": \"GET\", \"path\": \"/\"}}'"
+         -d '{{{whose}, \"ip\": \"203.0.113.7\", \"user\": \"8241\", \"method\": \"GET\", \"path\": \"/\"}}'"
     )
+}
+
+/// For a list that stays empty until checks arrive.
+#[component]
+pub fn FirstCall(title: &'static str, command: String) -> impl IntoView {
+    view! {
+        <Card title>
+            <div class="padded stack">
+                <p class="soft">
+                    "Put a " <a href="/tokens">"token"</a> " in the shell variable "
+                    <code>"TOKEN"</code> ", and run:"
+                </p>
+                <Copyable id="command" text=command command=true />
+            </div>
+        </Card>
+    }
 }

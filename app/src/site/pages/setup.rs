@@ -1,8 +1,11 @@
-//! Where the set-up link leads: the first administrator chooses a password.
+//! Where set-up, invitation and reset links lead: choosing a password.
 
-use axum::{extract::State, http::StatusCode};
-use ebbgate_model::Invalid;
-use ebbgate_service::{Admitted, Error};
+use axum::{
+    extract::State,
+    http::{HeaderMap, StatusCode},
+};
+use ebbgate_model::{Email, Invalid};
+use ebbgate_service::{Error, LinkPurpose};
 use leptos::prelude::*;
 use tower_sessions::Session;
 
@@ -12,69 +15,102 @@ use crate::{
     site::{
         Dashboard,
         extract::{Asked, Posted},
-        failure::Reply,
+        failure::{Reply, go_to},
         fields::{Filled, Hidden, Input, PostForm, Submit},
         frame::doorway,
+        parts::Go,
     },
 };
 
 pub async fn show(State(dashboard): State<Dashboard>, Asked(query): Asked) -> Reply {
-    match dashboard.service.check_setup_link(query.text("token")).await {
-        Ok(()) => page(&dashboard, Filled::new(query)),
-        Err(Error::NotFound(_)) => spent(&dashboard),
-        Err(error) => Err(error.into()),
-    }
+    page(&dashboard, Filled::new(query)).await
 }
 
 pub async fn submit(
     State(dashboard): State<Dashboard>,
     session: Session,
+    headers: HeaderMap,
     Posted(values): Posted,
 ) -> Reply {
-    match set_up(&dashboard, &values).await {
-        Ok(admitted) => admit(&dashboard, &session, admitted, "/").await,
-        Err(Error::NotFound(_)) => spent(&dashboard),
-        Err(error) => page(&dashboard, Filled::refused(values, error)),
+    let set = async {
+        dashboard
+            .service
+            .use_link(
+                values.text("token"),
+                values.optional("email")?,
+                new_password(&values)?.into(),
+            )
+            .await
+    };
+    match set.await {
+        Ok(Some(admitted)) => admit(&dashboard, &session, &headers, admitted, "/").await,
+        Ok(None) => go_to("/sign-in?password=set"),
+        Err(error) => page(&dashboard, Filled::refused(values, error)).await,
     }
 }
 
-async fn set_up(dashboard: &Dashboard, values: &Values) -> ebbgate_service::Result<Admitted> {
-    let (email, password) = (values.required("email")?, values.text("password"));
-    if password != values.text("again") {
-        return Err(Invalid::new("again", "must be the same as the password").into());
-    }
-    dashboard.service.set_up(values.text("token"), &email, password.into()).await
+pub fn new_password(values: &Values) -> Result<&str, Invalid> {
+    let password =
+        Some(values.text("password")).filter(|password| *password == values.text("again"));
+    password.ok_or_else(|| Invalid::new("again", "must be the same as the password"))
 }
 
-fn page(dashboard: &Dashboard, filled: Filled) -> Reply {
-    Ok(doorway(filled.status, "Create the first administrator", dashboard.options.demo, || {
+#[component]
+pub fn NewPassword(label: &'static str) -> impl IntoView {
+    view! {
+        <Input
+            name="password"
+            label
+            kind="password"
+            autocomplete="new-password"
+            required=true
+            hint="At least 12 characters."
+        />
+        <Input
+            name="again"
+            label="Repeated password"
+            kind="password"
+            autocomplete="new-password"
+            required=true
+        />
+    }
+}
+
+async fn page(dashboard: &Dashboard, filled: Filled) -> Reply {
+    let (purpose, email): (_, Option<Email>) =
+        match dashboard.service.read_link(filled.values.text("token")).await {
+            Err(Error::NotFound(_)) => return spent(dashboard),
+            link => link?,
+        };
+    let (title, text) = match purpose {
+        LinkPurpose::FirstAdministrator => ("Create the first administrator", "Create account"),
+        LinkPurpose::Invitation => ("You have been invited", "Create account"),
+        LinkPurpose::Reset => ("Choose a new password", "Set password"),
+    };
+    let whose = move || match email {
+        Some(email) => {
+            view! { <p>"You will sign in as " <b class="typed">{email.to_string()}</b> "."</p> }
+                .into_any()
+        }
+        None => view! {
+            <Input
+                name="email"
+                label="Email"
+                kind="email"
+                autocomplete="username"
+                required=true
+                hint="You sign in with it. Ebbgate sends no mail."
+            />
+        }
+        .into_any(),
+    };
+    Ok(doorway(filled.status, title, dashboard.options.demo, || {
         view! {
             <PostForm filled action="/setup">
                 <Hidden name="token" />
-                <Input
-                    name="email"
-                    label="Email"
-                    kind="email"
-                    autocomplete="username"
-                    required=true
-                    hint="You sign in with it. Ebbgate sends no mail."
-                />
-                <Input
-                    name="password"
-                    label="Password"
-                    kind="password"
-                    autocomplete="new-password"
-                    required=true
-                    hint="At least 12 characters."
-                />
-                <Input
-                    name="again"
-                    label="Repeated password"
-                    kind="password"
-                    autocomplete="new-password"
-                    required=true
-                />
-                <Submit text="Create account" />
+                {whose()}
+                <NewPassword label="Password" />
+                <Submit text />
             </PostForm>
         }
         .into_any()
@@ -85,11 +121,9 @@ fn spent(dashboard: &Dashboard) -> Reply {
     Ok(doorway(StatusCode::NOT_FOUND, "This link no longer works", dashboard.options.demo, || {
         view! {
             <p>
-                "A set-up link works once, and for 24 hours. While there is no account, Ebbgate prints a new one each time it starts."
+                "A link works once, and for a limited time. Ask whoever sent it for a new one. While there is no administrator, Ebbgate prints one each time it starts."
             </p>
-            <a class="button" href="/sign-in">
-                "Sign in"
-            </a>
+            <Go href="/sign-in" text="Sign in" />
         }
         .into_any()
     }))

@@ -1,77 +1,114 @@
-use std::net::SocketAddr;
-
 use axum::{
-    extract::{ConnectInfo, State},
-    http::{HeaderMap, StatusCode, header},
-    response::{AppendHeaders, IntoResponse, Redirect},
+    extract::State,
+    http::{HeaderMap, Method, StatusCode, header, request::Parts},
+    response::{AppendHeaders, IntoResponse, Redirect, Response},
 };
 use ebbgate_model::words;
-use ebbgate_service::{Admitted, SignIn};
+use ebbgate_service::{Admitted, Error, SessionOwner, SignIn};
 use leptos::prelude::*;
 use tower_sessions::{
     Session,
     cookie::{Cookie, SameSite},
 };
 
-use crate::site::{
-    Dashboard,
-    extract::{Asked, Posted},
-    failure::{Reply, go_to},
-    fields::{Filled, Hidden, Input, PostForm, Submit},
-    frame::doorway,
-    viewer::ACCOUNT,
+use crate::{
+    form::Values,
+    site::{
+        Dashboard, Viewer,
+        extract::{Asked, Posted},
+        failure::{Reply, go_to},
+        fields::{Filled, Hidden, Input, PostForm, Submit},
+        frame::doorway,
+        viewer::Origin,
+    },
+    widgets::{Notice, Tone},
 };
 
+/// Afterwards they come back to the page that they asked for.
+pub fn ask_to_sign_in(parts: &Parts) -> Response {
+    let wanted =
+        parts.uri.path_and_query().filter(|wanted| parts.method == Method::GET && *wanted != "/");
+    let target = wanted.map_or("/sign-in".to_owned(), |wanted| {
+        Values::default().with("next", wanted).link("/sign-in")
+    });
+    Redirect::to(&target).into_response()
+}
+
 pub async fn show(State(dashboard): State<Dashboard>, Asked(query): Asked) -> Reply {
-    if !dashboard.service.needs_setup().await? {
-        return page(&dashboard, Filled::new(query));
-    }
-    Ok(doorway(StatusCode::OK, "No account yet", dashboard.options.demo, || {
-        view! {
-            <p>
-                "Open the set-up link that Ebbgate printed when it started, to create the first administrator."
-            </p>
-        }.into_any()
-    }))
+    let hint = dashboard.service.needs_setup().await?.then_some(
+        "There is no administrator yet. Open the set-up link that Ebbgate printed when it started.",
+    );
+    let hint = hint.or(query
+        .has("password")
+        .then_some("Your password is set. Sign in with it and your second factor."));
+    Ok(page(&dashboard, Filled::new(Values::default().with("next", query.text("next"))), hint))
 }
 
 pub async fn submit(
     State(dashboard): State<Dashboard>,
-    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    Origin(client): Origin,
     session: Session,
     headers: HeaderMap,
     Posted(values): Posted,
 ) -> Reply {
-    let ip = dashboard.options.trusted_proxies.client_of(peer.ip().into(), &headers);
-    let device = device_cookie(&dashboard, &headers);
+    let (service, has_ticket) = (&dashboard.service, values.has("ticket"));
     let attempt = async {
-        let (email, password) = (values.required("email")?, values.text("password").into());
-        dashboard.service.sign_in(&email, password, ip, device.as_deref()).await
-    };
-    let filled = match attempt.await {
-        Ok(SignIn::Admitted(admitted)) => {
-            return admit(&dashboard, &session, admitted, within_site(values.text("next"))).await;
+        match has_ticket {
+            true => {
+                service.sign_in_with_code(values.text("ticket"), values.text("code"), &client).await
+            }
+            false => {
+                service
+                    .sign_in(&values.required("email")?, values.text("password").into(), &client)
+                    .await
+            }
         }
-        Ok(SignIn::Refused) => Filled::turned_away(
-            values,
+    };
+    let turned_away = |values, status, reason: &str| {
+        page(&dashboard, Filled::turned_away(values, status, reason), None)
+    };
+    Ok(match attempt.await {
+        Ok(SignIn::Admitted(admitted)) => {
+            return admit(
+                &dashboard,
+                &session,
+                &headers,
+                admitted,
+                within_site(values.text("next")),
+            )
+            .await;
+        }
+        Ok(SignIn::NeedsCode { ticket }) => {
+            page(&dashboard, Filled::new(values.with("ticket", ticket)), None)
+        }
+        Ok(SignIn::Refused) if has_ticket => turned_away(
+            values.without("code"),
             StatusCode::BAD_REQUEST,
-            "the email or the password is wrong",
+            "the code is wrong, or has been used",
         ),
+        Ok(SignIn::Refused) => {
+            turned_away(values, StatusCode::BAD_REQUEST, "the email or the password is wrong")
+        }
         Ok(SignIn::TooManyAttempts { wait }) => {
             let reason = format!("too many failed attempts; try again in {}", words::roughly(wait));
-            let page = page(
-                &dashboard,
-                Filled::turned_away(values, StatusCode::TOO_MANY_REQUESTS, &reason),
-            )?;
-            return Ok(([(header::RETRY_AFTER, wait.whole_seconds())], page).into_response());
+            (
+                [(header::RETRY_AFTER, wait.whole_seconds())],
+                turned_away(values, StatusCode::TOO_MANY_REQUESTS, &reason),
+            )
+                .into_response()
         }
-        Err(error) => Filled::refused(values, error),
-    };
-    page(&dashboard, filled)
+        Err(Error::NotFound(_)) => turned_away(
+            values.without("ticket"),
+            StatusCode::BAD_REQUEST,
+            "that took too long; sign in again",
+        ),
+        Err(error) => page(&dashboard, Filled::refused(values, error), None),
+    })
 }
 
-pub async fn sign_out(session: Session) -> Reply {
-    session.flush().await?;
+pub async fn sign_out(viewer: Viewer) -> Reply {
+    viewer.service.end_session(&viewer.actor, viewer.session_id).await?;
+    viewer.session.flush().await?;
     go_to("/sign-in")
 }
 
@@ -79,14 +116,20 @@ pub async fn sign_out(session: Session) -> Reply {
 pub async fn admit(
     dashboard: &Dashboard,
     session: &Session,
+    headers: &HeaderMap,
     admitted: Admitted,
     next: &str,
 ) -> Reply {
     session.flush().await?;
-    session.insert(ACCOUNT, admitted.account).await?;
+    session
+        .insert(
+            SessionOwner::KEY,
+            SessionOwner { account: admitted.account, browser: browser(headers) },
+        )
+        .await?;
     let device = admitted.device.map(|token| {
         let cookie = Cookie::build((dashboard.cookie_name("device"), token))
-            .path("/sign-in")
+            .path("/")
             .http_only(true)
             .same_site(SameSite::Strict)
             .secure(dashboard.is_behind_tls())
@@ -96,12 +139,28 @@ pub async fn admit(
     Ok((AppendHeaders(device), Redirect::to(next)).into_response())
 }
 
-fn device_cookie(dashboard: &Dashboard, headers: &HeaderMap) -> Option<String> {
-    let name = dashboard.cookie_name("device");
-    let lines = headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
-    let cookie =
-        lines.flat_map(Cookie::split_parse).flatten().find(|cookie| cookie.name() == name)?;
-    Some(cookie.value().to_owned())
+/// Enough to know a session by, and too little to follow anyone with.
+fn browser(headers: &HeaderMap) -> String {
+    let agent =
+        headers.get(header::USER_AGENT).and_then(|agent| agent.to_str().ok()).unwrap_or_default();
+    let first = |marks: &[(&str, &'static str)]| {
+        marks.iter().find(|(mark, _)| agent.contains(mark)).map(|(_, name)| *name)
+    };
+    let browser = first(&[
+        ("Edg", "Edge"),
+        ("Firefox", "Firefox"),
+        ("Chrome", "Chrome"),
+        ("Safari", "Safari"),
+    ])
+    .unwrap_or("A browser");
+    let system = first(&[
+        ("Android", "Android"),
+        ("like Mac", "iOS"),
+        ("Mac", "macOS"),
+        ("Windows", "Windows"),
+        ("Linux", "Linux"),
+    ]);
+    system.map_or(browser.to_owned(), |system| format!("{browser} on {system}"))
 }
 
 /// Browsers take `//host` and `/\host` for another site.
@@ -110,28 +169,42 @@ fn within_site(next: &str) -> &str {
     if printable && next.starts_with('/') && !next.starts_with("//") { next } else { "/" }
 }
 
-fn page(dashboard: &Dashboard, filled: Filled) -> Reply {
-    Ok(doorway(filled.status, "Sign in", dashboard.options.demo, || {
+fn page(dashboard: &Dashboard, filled: Filled, hint: Option<&'static str>) -> Response {
+    let needs_code = filled.values.has("ticket");
+    let fields = move || match needs_code {
+        true => view! {
+            <Hidden name="ticket" />
+            <Input
+                name="code"
+                label="Code"
+                autocomplete="one-time-code"
+                required=true
+                hint="From your authenticator app, or one of your recovery codes."
+            />
+        }
+        .into_any(),
+        false => view! {
+            <Input name="email" label="Email" kind="email" autocomplete="username" required=true />
+            <Input
+                name="password"
+                label="Password"
+                kind="password"
+                autocomplete="current-password"
+                required=true
+                hint="If you have lost it, ask an administrator or your tenant's owner for a link."
+            />
+        }
+        .into_any(),
+    };
+    doorway(filled.status, "Sign in", dashboard.options.demo, || {
         view! {
+            {hint.map(|text| view! { <Notice tone=Tone::Accent text /> })}
             <PostForm filled action="/sign-in">
                 <Hidden name="next" />
-                <Input
-                    name="email"
-                    label="Email"
-                    kind="email"
-                    autocomplete="username"
-                    required=true
-                />
-                <Input
-                    name="password"
-                    label="Password"
-                    kind="password"
-                    autocomplete="current-password"
-                    required=true
-                />
+                {fields()}
                 <Submit text="Sign in" />
             </PostForm>
         }
         .into_any()
-    }))
+    })
 }

@@ -1,6 +1,9 @@
 //! The list of tenants, and the form for a new one.
 
-use ebbgate_model::{Invalid, Label, Name, Page, Tenant, TenantSettings, words};
+use ebbgate_model::{
+    Invalid, Label, Name, Page, PageRequest, Residency, Right, Tenant, TenantOrder, TenantQuery,
+    TenantSettings,
+};
 use ebbgate_service::Expect;
 use leptos::prelude::*;
 
@@ -8,50 +11,97 @@ use super::tenant::{PlanSelect, TenantStatus, plan_names};
 use crate::{
     form::Values,
     site::{
-        Viewer,
+        Failure, Viewer,
         extract::{Asked, Posted},
-        failure::{Reply, go_to},
-        fields::{Filled, Input, PostForm, Select, Submit},
-        frame::{AddLink, Heading, NextPage, Section},
+        failure::Reply,
+        fields::{Filled, Input, PostForm, Select, Submit, choices},
+        parts::{Go, Heading, List, NextPage},
+        sidebar::Section,
+        viewer::may,
     },
-    widgets::{Avatar, Card, Empty, Table, Time},
+    widgets::{Avatar, Card, Glyph, Time},
 };
 
 pub async fn list(viewer: Viewer, asked: Asked) -> Reply {
-    let search = asked.get("search").unwrap_or_default();
-    let Page { items, next } =
-        viewer.service.tenants(&viewer.actor, &search, &asked.page()).await?;
-    viewer.page(Section::Tenants, "Tenants").show(move || {
-        let (title, empty) = match search.trim() {
-            "" => ("All tenants".to_owned(), "No tenants yet. A tenant is one of your customers."),
-            search => {
+    let query = TenantQuery {
+        search: asked.get("search").unwrap_or_default(),
+        plan: asked.0.optional("plan")?,
+        sort: asked.0.optional("sort")?.unwrap_or(TenantOrder::Name),
+    };
+    let Page { items, next } = viewer.service.tenants(&viewer.actor, &query, &asked.page()).await?;
+    let plans = plan_names(&viewer).await?;
+    viewer.page(Section::TENANTS, "Tenants").show(move || {
+        let (title, empty) = match (query.search.trim(), query.plan) {
+            ("", None) => {
+                ("All tenants".to_owned(), "No tenants yet. A tenant is one of your customers.")
+            }
+            ("", Some(plan)) => (format!("Tenants on the plan {plan}"), "No tenant is on it."),
+            (search, _) => {
                 (format!("Tenants matching “{search}”"), "No tenant has that in its name or slug.")
             }
         };
-        let list = if items.is_empty() {
-            view! { <Empty>{empty}</Empty> }.into_any()
-        } else {
-            view! {
-                <Table
-                    label="Tenants"
-                    columns=vec!["Tenant", "Slug", "Plan", "Own limits", "Status", ">Created"]
-                >
-                    {items.into_iter().map(row).collect_view()}
-                </Table>
-            }
-            .into_any()
-        };
+        let orders = [
+            (TenantOrder::Name, "Name"),
+            (TenantOrder::Slug, "Slug"),
+            (TenantOrder::Newest, "Newest first"),
+        ];
+        let (rows, filled) = (items.into_iter().map(row).collect(), Filled::new(asked.0.clone()));
         view! {
             <Heading title="Tenants">
-                <AddLink href="/new-tenant" text="Create tenant" primary=true />
+                <Go href="/find-key" text="Find a leaked key" glyph=Glyph::Search />
+                {may(Right::Administer)
+                    .then(|| {
+                        view! {
+                            <Go href="/import" text="Import CSV" />
+                            <Go
+                                href="/new-tenant"
+                                text="Create tenant"
+                                glyph=Glyph::Plus
+                                primary=true
+                            />
+                        }
+                    })}
             </Heading>
-            <Card title>{list} <NextPage next search /></Card>
+            <div class="card padded">
+                <PostForm filled filter=true>
+                    <Input name="search" label="Name or slug has" kind="search" />
+                    <PlanSelect plans none="Any" />
+                    <Select name="sort" label="Sort by" choices=choices(None, orders) />
+                    <div class="buttons">
+                        <button class="button">"Apply"</button>
+                    </div>
+                </PostForm>
+            </div>
+            <Card title>
+                <List
+                    label="Tenants"
+                    columns=vec!["Tenant", "Slug", "Plan", "Store", "Status", ">Created"]
+                    rows
+                    empty
+                />
+                <NextPage next query=asked.0 />
+            </Card>
         }
     })
 }
 
+/// The first few, to offer while a slug is being typed.
+pub async fn slugs(viewer: &Viewer) -> Result<Vec<String>, Failure> {
+    let tenants = viewer
+        .service
+        .tenants(&viewer.actor, &TenantQuery::default(), &PageRequest::first(200))
+        .await?;
+    Ok(tenants.items.iter().map(|tenant| tenant.slug.to_string()).collect())
+}
+
+#[component]
+pub fn TenantInput(slugs: Vec<String>) -> impl IntoView {
+    view! { <Input name="tenant" label="Tenant" suggestions=slugs hint="Its slug. Empty for all." /> }
+}
+
 pub async fn new(viewer: Viewer) -> Reply {
-    new_page(&viewer, Filled::new(Values::default().with("store", Name::DEFAULT_STORE))).await
+    new_page(&viewer, Filled::new(Values::default().with("store", viewer.service.default_store())))
+        .await
 }
 
 pub async fn create(viewer: Viewer, Posted(values): Posted) -> Reply {
@@ -59,28 +109,29 @@ pub async fn create(viewer: Viewer, Posted(values): Posted) -> Reply {
         let name: Label = values.required("name")?;
         let slug = match values.optional("slug")? {
             Some(slug) => slug,
-            None => slug_from(&name).ok_or_else(|| {
+            None => Name::from_label(&name).ok_or_else(|| {
                 Invalid::new("slug", "cannot be made from this name, so type one")
             })?,
         };
         let settings = TenantSettings {
             plan: values.optional("plan")?,
             store: values.optional("store")?,
+            residency: Some(Residency(values.words("residency")?)),
             ..TenantSettings::named(name)
         };
         viewer.service.put_tenant(&viewer.actor, &slug, settings, Expect::Absent).await
     };
     match create.await {
-        Ok(tenant) => go_to(&format!("/tenants/{}/limits", tenant.slug)),
+        Ok(tenant) => {
+            viewer
+                .done(
+                    "The tenant is created. Give it limits, or a plan.",
+                    &format!("/tenants/{}/limits", tenant.slug),
+                )
+                .await
+        }
         Err(error) => new_page(&viewer, Filled::refused(values, error)).await,
     }
-}
-
-/// "Acme Maps, Inc." as `acme-maps-inc`. Other letters than ASCII are left for a person to spell.
-fn slug_from(name: &str) -> Option<Name> {
-    let words: Vec<_> =
-        name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    words.join("-").to_lowercase().parse().ok()
 }
 
 async fn new_page(viewer: &Viewer, filled: Filled) -> Reply {
@@ -91,12 +142,9 @@ async fn new_page(viewer: &Viewer, filled: Filled) -> Reply {
         .iter()
         .map(|name| (name.to_string(), name.to_string()))
         .collect();
-    viewer.page(Section::Tenants, "Create tenant").status(filled.status).show(move || {
+    viewer.page(Section::TENANTS, "Create tenant").status(filled.status).show(move || {
         view! {
-            <Heading
-                title="Create tenant"
-                trail=vec![("Tenants".to_owned(), "/tenants".to_owned())]
-            />
+            <Heading title="Create tenant" trail=Section::TENANTS.trail() />
             <div class="card padded narrow">
                 <PostForm filled>
                     <Input name="name" label="Name" required=true />
@@ -117,6 +165,11 @@ async fn new_page(viewer: &Viewer, filled: Filled) -> Reply {
                                 />
                             }
                         })}
+                    <Input
+                        name="residency"
+                        label="Residency rule"
+                        hint="Where its data may be: countries such as DE, and the groups EEA and ADEQUATE. Empty for anywhere."
+                    />
                     <Submit text="Create tenant" cancel="/tenants" />
                 </PostForm>
             </div>
@@ -138,7 +191,7 @@ fn row(tenant: Tenant) -> AnyView {
                 <code>{slug.to_string()}</code>
             </td>
             <td>{settings.plan.as_deref().unwrap_or("–").to_owned()}</td>
-            <td>{words::number(settings.limits.len() as u64)}</td>
+            <td class="soft">{settings.store.map(|store| store.to_string())}</td>
             <td>
                 <TenantStatus suspended />
             </td>

@@ -1,22 +1,23 @@
-//! Tokens for calling Ebbgate.
+//! The list of tokens, and making one.
 
-use ebbgate_model::{NewToken, Page, Role, Token, TokenId};
+use ebbgate_model::{NewToken, Page, Right, Role, Token};
 use leptos::prelude::*;
-use tower_sessions::Session;
 
 use super::{
-    confirm::Confirmation,
-    secret::{self, ShownOnce, check_command},
+    credentials::Credential,
+    secret::{self, ShownOnce, TryIt, check_command},
 };
 use crate::{
     site::{
         Viewer,
-        extract::{Asked, At, Posted},
+        extract::{Asked, Posted},
         failure::{Reply, go_to},
         fields::{Choice, Choices, Filled, Hidden, Input, PostForm, Submit},
-        frame::{Heading, NextPage, Section},
+        parts::{Go, Heading, List, NextPage},
+        sidebar::Section,
+        viewer::may,
     },
-    widgets::{Badge, Card, Empty, Glyph, Table, Time, Tone},
+    widgets::{Card, Glyph},
 };
 
 pub async fn list(viewer: Viewer, asked: Asked) -> Reply {
@@ -24,147 +25,131 @@ pub async fn list(viewer: Viewer, asked: Asked) -> Reply {
         .await
 }
 
-pub async fn create(
-    viewer: Viewer,
-    session: Session,
-    asked: Asked,
-    Posted(values): Posted,
-) -> Reply {
-    if secret::is_resent(&session, &values).await? {
+pub async fn create(viewer: Viewer, asked: Asked, Posted(values): Posted) -> Reply {
+    if secret::is_resent(&viewer, &values).await? {
         return go_to("/tokens");
     }
     let create = async {
-        let new = NewToken { name: values.required("name")?, role: values.required("role")? };
+        let new = NewToken {
+            name: values.required("name")?,
+            role: values.required("role")?,
+            expires_at: values.time("expires_at")?,
+        };
         Ok::<_, ebbgate_service::Error>((
             new.role,
             viewer.service.create_token(&viewer.actor, new).await?.token,
         ))
     };
-    let (role, secret) = match create.await {
-        Ok(created) => created,
-        Err(error) => return page(&viewer, &asked, Filled::refused(values, error)).await,
-    };
-    secret::mark_used(&session, &values).await?;
+    match create.await {
+        Ok((role, token)) => {
+            secret::mark_used(&viewer, &values).await?;
+            show_once(&viewer, role, token)
+        }
+        Err(error) => page(&viewer, &asked, Filled::refused(values, error)).await,
+    }
+}
+
+pub fn show_once(viewer: &Viewer, role: Role, secret: String) -> Reply {
     let url = &viewer.options.public_url;
-    let example = match role {
-        Role::Gateway => check_command(url, &secret, "'\"$KEY\"'"),
+    let command = match role {
+        Role::Gateway => check_command(url, &secret, "\"key\": \"'\"$KEY\"'\""),
         _ => format!("curl {url}/v1/tenants -H \"Authorization: Bearer {secret}\""),
     };
-    viewer.page(Section::Tokens, "New token").show(move || {
+    viewer.page(Section::TOKENS, "New token").show(move || {
         view! {
             <Heading title="Tokens" />
-            <ShownOnce title="Your new token" secret example done="/tokens" />
+            <ShownOnce title="Your new token" secret done="/tokens">
+                <TryIt command />
+            </ShownOnce>
         }
     })
-}
-
-pub async fn confirm_revoke(viewer: Viewer, At(id): At<TokenId>) -> Reply {
-    let token = viewer.service.token(&viewer.actor, id).await?;
-    let confirmation = Confirmation {
-        section: Section::Tokens,
-        question: format!("Revoke the token {}?", token.name),
-        consequence: "Every program that uses it gets 401 within a second. This cannot be undone."
-            .to_owned(),
-        button: "Revoke token",
-        back: "/tokens".to_owned(),
-    };
-    confirmation.ask(&viewer, Filled::default())
-}
-
-pub async fn revoke(viewer: Viewer, At(id): At<TokenId>) -> Reply {
-    viewer.service.revoke_token(&viewer.actor, id).await?;
-    go_to("/tokens")
 }
 
 async fn page(viewer: &Viewer, asked: &Asked, filled: Filled) -> Reply {
     let Page { items, next } = viewer.service.tokens(&viewer.actor, &asked.page()).await?;
-    viewer.page(Section::Tokens, "Tokens").status(filled.status).show(move || {
-        let list = if items.is_empty() {
-            view! { <Empty>"No tokens yet. Your backend needs one to ask for decisions."</Empty> }
-                .into_any()
-        } else {
-            view! {
-                <Table
-                    label="Tokens"
-                    columns=vec!["Name", "Token", "Role", "Created", "Status", "_Actions"]
-                >
-                    {items.into_iter().map(row).collect_view()}
-                </Table>
-            }
-            .into_any()
-        };
+    viewer.page(Section::TOKENS, "Tokens").status(filled.status).show(move || {
         view! {
-            <Heading title="Tokens" />
+            <Heading title="Tokens">
+                <Go href="/find-key" text="Find a leaked one" glyph=Glyph::Search />
+            </Heading>
             <Card title="Tokens" note="Credentials for calling Ebbgate itself">
-                {list}
+                <List
+                    label="Tokens"
+                    columns=vec!["Name", "Token", "Role", "Last 24 hours", "Last used", "Status"]
+                    rows=items.iter().map(row).collect()
+                    empty="No tokens yet. Your backend needs one to ask for decisions."
+                />
                 <NextPage next />
             </Card>
-            <Card title="New token">
-                <div class="padded">
-                    <PostForm filled>
-                        <Hidden name=secret::ONCE />
-                        <Input name="name" label="Name" required=true hint="What will use it." />
-                        <Choices name="role" label="Role">
-                            <Choice
-                                radio=true
-                                name="role"
-                                value="gateway"
-                                label="Gateway"
-                                hint="May only ask for decisions."
-                            />
-                            <Choice
-                                radio=true
-                                name="role"
-                                value="compliance"
-                                label="Compliance"
-                                hint="Reads everything and changes nothing."
-                            />
-                            <Choice
-                                radio=true
-                                name="role"
-                                value="admin"
-                                label="Admin"
-                                hint="May do everything."
-                            />
-                        </Choices>
-                        <Submit text="Create token" />
-                    </PostForm>
-                </div>
-            </Card>
+            {may(Right::Administer).then(|| view! { <NewTokenForm filled /> })}
         }
     })
 }
 
-fn row(token: Token) -> AnyView {
-    let active = token.revoked_at.is_none();
-    let (tone, glyph, text) = if active {
-        (Tone::Ok, Glyph::Tick, "Active")
-    } else {
-        (Tone::Plain, Glyph::Ban, "Revoked")
-    };
-    let revoke = active.then(|| {
-        view! {
-            <a class="button" href=format!("/tokens/{}/revoke", token.id)>
-                "Revoke"
-            </a>
-        }
-    });
+#[component]
+fn NewTokenForm(filled: Filled) -> impl IntoView {
+    view! {
+        <Card title="New token">
+            <div class="padded">
+                <PostForm filled>
+                    <Hidden name=secret::ONCE />
+                    <div class="row">
+                        <Input name="name" label="Name" required=true hint="What will use it." />
+                        <Input
+                            name="expires_at"
+                            label="Expiry"
+                            kind="datetime-local"
+                            hint="Empty for never."
+                        />
+                    </div>
+                    <Choices name="role" label="Role">
+                        <Choice
+                            radio=true
+                            name="role"
+                            value="gateway"
+                            label="Gateway"
+                            hint="May only ask for decisions."
+                        />
+                        <Choice
+                            radio=true
+                            name="role"
+                            value="compliance"
+                            label="Compliance"
+                            hint="Reads everything and governs privacy. Changes no limit or key."
+                        />
+                        <Choice
+                            radio=true
+                            name="role"
+                            value="admin"
+                            label="Admin"
+                            hint="May do everything."
+                        />
+                    </Choices>
+                    <Submit text="Create token" />
+                </PostForm>
+            </div>
+        </Card>
+    }
+}
+
+fn row(token: &Token) -> AnyView {
+    let credential = Credential::from(token);
     view! {
         <tr>
-            <th scope="row" class="strong">
-                {token.name.to_string()}
+            <th scope="row">
+                <a class="name" href=format!("/tokens/{}", token.id)>
+                    {token.name.to_string()}
+                </a>
             </th>
             <td>
-                <code>{format!("ebbt_••••{}", token.hint)}</code>
+                <code>{format!("••••{}", token.hint)}</code>
             </td>
             <td>{token.role.as_str()}</td>
-            <td class="soft">
-                <Time at=token.created_at />
+            <td>{credential.sparkline()}</td>
+            <td class="soft" data-label="Last used">
+                {credential.last_use()}
             </td>
-            <td>
-                <Badge tone glyph text />
-            </td>
-            <td class="end">{revoke}</td>
+            <td>{credential.badges()}</td>
         </tr>
     }
     .into_any()

@@ -12,15 +12,15 @@ use crate::{
     decide::Verdict,
     names::Tag,
     rule::Rule,
-    store::{EntryName, Position, Ranked, Ranking, Store, StoreError},
+    store::{ANY_SCORE, EntryName, Lapse, Ranked, Ranking, Store, StoreError},
 };
 
 const LISTS_PER_LIFE: u64 = 8;
-const LISTED: usize = 2;
-/// With more limits in use than this, a flush lists the counters of the fullest.
-const LIMITS_PER_FLUSH: usize = 64;
+pub(crate) const LISTED: usize = 5;
+/// With more in use than this, a flush lists the fullest counters.
+const COUNTERS_PER_FLUSH: usize = 128;
 
-/// A limit's fullest counter since the last flush.
+/// One of a limit's fullest counters since the last flush.
 pub(super) struct Busiest {
     limit: Tag,
     stem: EntryName,
@@ -40,13 +40,19 @@ fn spread(life: Span) -> Span {
 pub(super) fn note(busiest: &mut Vec<Busiest>, tenant: TenantId, verdict: &Verdict, allowed: bool) {
     for (demand, standing) in verdict.all().filter(|_| !verdict.degraded()) {
         let rule = demand.rule;
-        let known = busiest.iter().position(|known| known.limit == rule.tag);
-        if rule.limit.per.is_empty()
-            || rule.class == DataClass::Login
-            || standing.used <= known.map_or(0, |index| busiest[index].used)
-        {
+        if rule.limit.per.is_empty() || rule.classes.has(DataClass::Login) || standing.used == 0 {
             continue;
         }
+        let rivals = || busiest.iter().enumerate().filter(|(_, known)| known.limit == rule.tag);
+        let emptiest =
+            rivals().min_by_key(|(_, known)| known.used).filter(|_| rivals().count() == LISTED);
+        if emptiest.is_some_and(|(_, known)| standing.used <= known.used) {
+            continue;
+        }
+        let known = rivals()
+            .find(|(_, known)| known.counter == demand.counter)
+            .or(emptiest)
+            .map(|(index, _)| index);
         let (charged, life) =
             (allowed && standing.fits && demand.cost > 0, rule.limit.counter_life());
         let expires_at = match rule.limit.algorithm {
@@ -80,8 +86,9 @@ pub(super) fn rankings<'a>(all: impl Iterator<Item = &'a Busiest>) -> Vec<Rankin
         entries: vec![Ranked { score: busiest.used, member: busiest.counter.to_vec() }],
         keep: LISTED,
         expires_at: busiest.expires_at,
+        lapse: Lapse::Earliest,
     };
-    all.into_iter().take(LIMITS_PER_FLUSH).map(ranking).collect()
+    all.into_iter().take(COUNTERS_PER_FLUSH).map(ranking).collect()
 }
 
 /// The counters that are listed for a rule at `now`, which is the store's time.
@@ -95,9 +102,9 @@ pub(crate) async fn counters(
     let lists: Vec<_> = (0..=LISTS_PER_LIFE)
         .map(|list| rule.stem(tenant).busiest(now.floor(spread) + spread.times(list)))
         .collect();
-    let entries = store.top(&lists, Position::TOP, LISTED * lists.len()).await?;
+    let entries = store.top(&lists, ANY_SCORE, LISTED * lists.len()).await?;
     let mut counters: Vec<_> = entries.into_iter().map(|entry| entry.member).collect();
     counters.sort_unstable();
     counters.dedup();
-    Ok(counters.iter().map(|name| EntryName::default().and(name)).collect())
+    Ok(counters.iter().map(|name| EntryName::from(&**name)).collect())
 }

@@ -2,28 +2,38 @@
 //! tenants were active. It is gathered in memory and written to the stores off the decision path.
 
 pub(crate) mod busiest;
-mod denials;
-mod recent;
+pub(crate) mod denials;
+mod listing;
+pub(crate) mod recent;
+mod refused;
 
 use std::{
     collections::BTreeMap,
-    sync::atomic::{AtomicU64, Ordering},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
 };
 
-use ebbgate_model::{Name, Refusal, Retention, Span, TenantId, Timestamp};
-use foldhash::HashMap;
+use ebbgate_model::{DataClass, Refusal, Span, TenantId, Timestamp};
+use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
+use tokio::time::Instant;
 
-pub use self::denials::{DENIALS_PER_HOUR, DenialCursor};
 use self::{busiest::Busiest, denials::Record};
-use crate::{Limiter, TenantPolicy, decide::Verdict, names::Subjects, store::Ranking};
+pub use self::{denials::DENIALS_PER_LIST, listing::DenialCursor, refused::Refused};
+use crate::{
+    Limiter, TenantPolicy, Tenants,
+    decide::Verdict,
+    names::Subjects,
+    store::{EntryName, Ranking},
+};
 
-/// Denials and recent tenants are listed by the hour, and each list goes with its oldest entry.
-const HOUR: Span = Span::hours(1);
-const LIFE: Span = Retention::STANDARD.denials;
-/// In a flood, denials beyond these between two flushes are counted in the totals but not listed.
-const WAITING_PER_TENANT: usize = 1000;
-const WAITING: usize = 10_000;
+/// Between two flushes a tenant can fill one list. While it keeps doing that, only this many of its
+/// denials are listed each time, and the rest only counted in the totals.
+const WAITING_IN_A_FLOOD: usize = 250;
+const WAITING: usize = 20_000;
 
 pub(crate) struct Journal {
     pending: Mutex<Pending>,
@@ -37,15 +47,26 @@ pub(crate) struct Journal {
 struct Pending {
     tenants: HashMap<TenantId, Notes>,
     denials: usize,
+    /// Those that had more than their room before the last flush.
+    flooding: HashSet<TenantId>,
 }
 
 /// One tenant's, since the last flush.
 struct Notes {
-    store: Name,
+    since: Instant,
     last_active: Timestamp,
+    /// For how long the tenant is listed as active.
+    life: Span,
+    /// How full its fullest limit was, in thousandths.
+    fill: u64,
+    /// For denials.
+    room: usize,
     denials: Vec<Record>,
     busiest: Vec<Busiest>,
 }
+
+/// Picks the tenants for which someone has asked to be erased.
+pub type Erasing<'a> = &'a (dyn Fn(TenantId) -> bool + Sync);
 
 impl Journal {
     pub fn new() -> Self {
@@ -63,14 +84,13 @@ impl Journal {
         verdict: &Verdict,
         refusal: Option<&Refusal>,
     ) {
-        let Pending { tenants, denials } = &mut *self.pending.lock();
-        let notes = tenants.entry(tenant.id).or_insert_with(|| Notes::new(tenant.store.clone()));
+        let Pending { tenants, denials, flooding } = &mut *self.pending.lock();
+        let notes = tenants.entry(tenant.id).or_insert_with(|| Notes::new(tenant, flooding));
         notes.last_active = verdict.now;
+        notes.fill = notes.fill.max(recent::fill(verdict));
         busiest::note(&mut notes.busiest, tenant.id, verdict, refusal.is_none());
         // Each tenant's first is always listed, so one tenant's flood hides no other.
-        if notes.denials.is_empty()
-            || (notes.denials.len() < WAITING_PER_TENANT && *denials < WAITING)
-        {
+        if notes.denials.is_empty() || (notes.denials.len() < notes.room && *denials < WAITING) {
             let serial = || self.serial.fetch_add(1, Ordering::Relaxed);
             let before = notes.denials.len();
             notes.denials.extend(Record::all(subjects, verdict, refusal, serial));
@@ -79,62 +99,88 @@ impl Journal {
     }
 
     /// Keeps denials that could not be written for the next flush, for as long as they may live.
-    fn put_back(&self, unwritten: Vec<(TenantId, Notes)>, now: Timestamp) {
-        let Pending { tenants, denials } = &mut *self.pending.lock();
-        for (tenant, mut earlier) in unwritten {
-            earlier.denials.retain(|record| record.expires_at() > now);
-            if !earlier.denials.is_empty() {
-                let notes = tenants.entry(tenant).or_insert_with(|| Notes::new(earlier.store));
-                earlier.denials.truncate(WAITING_PER_TENANT.saturating_sub(notes.denials.len()));
-                *denials += earlier.denials.len();
-                notes.denials.append(&mut earlier.denials);
-            }
+    fn put_back(&self, tenant: &TenantPolicy, mut earlier: Notes, now: Timestamp) {
+        earlier.denials.retain(|record| record.expires_at(&tenant.retention) > now);
+        if !earlier.denials.is_empty() {
+            let Pending { tenants, denials, flooding } = &mut *self.pending.lock();
+            let notes = tenants.entry(tenant.id).or_insert_with(|| Notes::new(tenant, flooding));
+            earlier.denials.truncate(DENIALS_PER_LIST.saturating_sub(notes.denials.len()));
+            *denials += earlier.denials.len();
+            notes.denials.append(&mut earlier.denials);
+            (notes.since, notes.last_active) =
+                (earlier.since, notes.last_active.max(earlier.last_active));
         }
+    }
+}
+
+impl Pending {
+    fn take(&mut self) -> HashMap<TenantId, Notes> {
+        let full = self.tenants.iter().filter(|(_, notes)| notes.denials.len() >= notes.room);
+        (self.flooding, self.denials) = (full.map(|(tenant, _)| *tenant).collect(), 0);
+        std::mem::take(&mut self.tenants)
     }
 }
 
 impl Notes {
-    fn new(store: Name) -> Self {
-        Self { store, last_active: Timestamp::default(), denials: Vec::new(), busiest: Vec::new() }
+    fn new(tenant: &TenantPolicy, flooding: &HashSet<TenantId>) -> Self {
+        Self {
+            room: if flooding.contains(&tenant.id) { WAITING_IN_A_FLOOD } else { DENIALS_PER_LIST },
+            since: Instant::now(),
+            last_active: Timestamp::default(),
+            life: tenant.retention.of(DataClass::Denials),
+            fill: 0,
+            denials: Vec::new(),
+            busiest: Vec::new(),
+        }
     }
 }
 
 impl Limiter {
-    /// Writes what has gathered since the last call, each tenant's to its own store.
-    pub async fn flush_journal(&self) {
+    /// For how long the oldest unwritten note has waited.
+    pub fn journal_age(&self) -> Duration {
+        let pending = self.journal.pending.lock();
+        pending.tenants.values().map(|notes| notes.since.elapsed()).max().unwrap_or_default()
+    }
+
+    /// Drops the notes that have waited for longer than `age`.
+    pub fn forget_journal_older_than(&self, age: Duration, erasing: Erasing) {
+        let Pending { tenants, denials, .. } = &mut *self.journal.pending.lock();
+        tenants.retain(|tenant, notes| notes.since.elapsed() <= age || !erasing(*tenant));
+        *denials = tenants.values().map(|notes| notes.denials.len()).sum();
+    }
+
+    /// Writes what has gathered since the last call, each tenant's to the store that it has now.
+    /// What a store does not take is kept for the next call, unless an erasure would then miss it.
+    pub async fn flush_journal(&self, tenants: Tenants<'_>, erasing: Erasing<'_>) {
         let _turn = self.journal.flushing.lock().await;
-        let pending = std::mem::take(&mut *self.journal.pending.lock());
+        let pending = self.journal.pending.lock().take();
         let mut by_store = BTreeMap::<_, Vec<_>>::new();
-        for (tenant, notes) in pending.tenants {
-            by_store.entry(notes.store.clone()).or_default().push((tenant, notes));
+        for (tenant, notes) in pending {
+            if let Some(tenant) = tenants(tenant) {
+                by_store.entry(tenant.store.clone()).or_default().push((tenant, notes));
+            }
         }
-        for (name, tenants) in by_store {
-            let written = match self.stores().get(&name).filter(|store| store.is_answering()) {
-                Some(store) => store.rank(&rankings(&tenants)).await.is_ok(),
-                None => false,
+        for (name, noted) in by_store {
+            let fenced = match self.store(&name).ok().filter(|store| store.is_answering()) {
+                Some(store) => store.rank(&rankings(&noted)).await.ok(),
+                None => None,
             };
-            if !written {
-                self.journal.put_back(tenants, self.clock.now());
+            for (tenant, notes) in noted {
+                let written =
+                    |fenced: &Vec<_>| !fenced.contains(&EntryName::denial_index(tenant.id));
+                if !erasing(tenant.id) && !fenced.as_ref().is_some_and(written) {
+                    self.journal.put_back(&tenant, notes, self.clock.now());
+                }
             }
         }
     }
 }
 
-fn rankings(tenants: &[(TenantId, Notes)]) -> Vec<Ranking> {
-    let mut rankings = busiest::rankings(tenants.iter().flat_map(|(_, notes)| &notes.busiest));
-    rankings.extend(recent::rankings(tenants));
-    for (tenant, notes) in tenants {
-        rankings.extend(denials::rankings(*tenant, &notes.denials));
+fn rankings(noted: &[(Arc<TenantPolicy>, Notes)]) -> Vec<Ranking> {
+    let mut rankings = busiest::rankings(noted.iter().flat_map(|(_, notes)| &notes.busiest));
+    rankings.extend(recent::rankings(noted.iter().map(|(tenant, notes)| (tenant.id, notes))));
+    for (tenant, notes) in noted {
+        rankings.extend(denials::rankings(tenant, &notes.denials));
     }
     rankings
-}
-
-/// The hours whose lists may hold something at `now`, the latest first. The store's clock may be
-/// ahead of this node's, so the coming hour is among them.
-fn hours(now: Timestamp) -> impl Iterator<Item = Timestamp> {
-    let latest = (now + HOUR).floor(HOUR);
-    (0..)
-        .map(move |back| latest - HOUR.times(back))
-        .take_while(move |hour| *hour + LIFE > now)
-        .take(26)
 }

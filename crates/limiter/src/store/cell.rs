@@ -9,13 +9,25 @@ use smallvec::SmallVec;
 /// Totals stop here, well inside the integers that Lua holds exactly.
 pub const MAX_TOTAL: u64 = 1 << 47;
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct EntryName(SmallVec<[u8; 64]>);
 
 impl EntryName {
     pub fn and(mut self, bytes: &[u8]) -> Self {
         self.0.extend_from_slice(bytes);
         self
+    }
+
+    /// The entry whose presence stops all writes to the names that begin with the same `{owner}`.
+    pub fn fence(&self) -> Self {
+        let owner = self.split_inclusive(|byte| *byte == b'}').next().unwrap_or_default();
+        Self::from(owner).and(b":t:fence")
+    }
+}
+
+impl From<&[u8]> for EntryName {
+    fn from(bytes: &[u8]) -> Self {
+        Self(SmallVec::from_slice(bytes))
     }
 }
 

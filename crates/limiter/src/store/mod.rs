@@ -5,15 +5,19 @@ mod cell;
 mod embedded;
 mod ranking;
 mod redis;
+mod upkeep;
+
+use std::ops::RangeInclusive;
 
 pub use self::{
     cell::{
         Cell, Cells, Change, EntryName, Hold, Level, MAX_TOTAL, Mode, Outcome, Periods, Rate,
         Reading, Receipt, Slots, Step,
     },
-    embedded::{EmbeddedStore, SnapshotError},
-    ranking::{Position, Ranked, Ranking},
+    embedded::{Counter, EmbeddedStore, SnapshotError},
+    ranking::{ANY_SCORE, Lapse, Ranked, Ranking},
     redis::{RedisOptions, RedisStore},
+    upkeep::{Expiry, Walk},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -24,6 +28,11 @@ pub enum StoreError {
     /// The operation was not applied.
     #[error("too many checks are waiting for the store")]
     Overloaded,
+    /// The operation was not applied.
+    #[error("the tenant is moving to another store; try again in a moment")]
+    Fenced,
+    #[error("the embedded store could not be saved: {0}")]
+    Unsaved(String),
 }
 
 #[derive(Clone)]
@@ -34,36 +43,39 @@ pub enum Store {
 
 impl Store {
     /// Reads every cell, and changes them only if all that enforce fit. Operations are applied in
-    /// the order of their first poll. No two cells of one operation may have the same name.
+    /// the order of their first poll. The cells of one operation have different names, and
+    /// are behind one [fence](EntryName::fence).
     pub async fn apply(&self, cells: Cells) -> Result<Outcome, StoreError> {
         match self {
-            Self::Embedded(store) => Ok(store.apply(&cells)),
+            Self::Embedded(store) => store.apply(&cells),
             Self::Redis(store) => store.apply(cells).await,
         }
     }
 
-    /// Adds to lists. Doing it twice changes nothing more.
-    pub async fn rank(&self, rankings: &[Ranking]) -> Result<(), StoreError> {
+    /// Adds to lists, and returns those that a fence refused. Doing it twice changes nothing more.
+    pub async fn rank(&self, rankings: &[Ranking]) -> Result<Vec<EntryName>, StoreError> {
         match self {
-            Self::Embedded(store) => {
-                store.rank(rankings);
-                Ok(())
-            }
+            Self::Embedded(store) => Ok(store.rank(rankings)),
             Self::Redis(store) => store.rank(rankings).await,
         }
     }
 
-    /// Up to `count` entries from `from` on, highest score first, reading `lists` in turn.
+    /// The `count` highest entries of all `lists`, the highest first. It is quickest if the lists
+    /// with high scores come first.
     pub async fn top(
         &self,
         lists: &[EntryName],
-        from: Position,
+        scores: RangeInclusive<u64>,
         count: usize,
     ) -> Result<Vec<Ranked>, StoreError> {
-        match self {
-            Self::Embedded(store) => Ok(store.top(lists, from, count)),
-            Self::Redis(store) => store.top(lists, from, count).await,
-        }
+        let mut entries = match self {
+            _ if scores.is_empty() || lists.is_empty() => Vec::new(),
+            Self::Embedded(store) => store.top(lists, scores, count),
+            Self::Redis(store) => store.top(lists, scores, count).await?,
+        };
+        entries.sort_unstable_by(|one, other| other.cmp(one));
+        entries.truncate(count);
+        Ok(entries)
     }
 
     pub fn is_answering(&self) -> bool {

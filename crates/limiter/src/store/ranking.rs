@@ -1,5 +1,7 @@
 //! The contract for a store's lists: denials by time, and the fullest counters by amount.
 
+use std::ops::RangeInclusive;
+
 use ebbgate_model::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -12,8 +14,16 @@ pub struct Ranking {
     pub entries: Vec<Ranked>,
     /// How many of the highest entries to keep.
     pub keep: usize,
-    /// The list goes as a whole at the earliest expiry that it was ever given.
     pub expires_at: Timestamp,
+    pub lapse: Lapse,
+}
+
+/// Which of the expiries that a list was ever given ends it, as a whole.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Lapse {
+    Earliest,
+    /// Only for a list that names no person.
+    Latest,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -22,13 +32,4 @@ pub struct Ranked {
     pub member: Vec<u8>,
 }
 
-/// Where to start reading: at `score`, after `skip` entries of the first list.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Position {
-    pub score: u64,
-    pub skip: usize,
-}
-
-impl Position {
-    pub const TOP: Self = Self { score: 1 << 52, skip: 0 };
-}
+pub const ANY_SCORE: RangeInclusive<u64> = 0..=1 << 52;

@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use self::{
-    validate::{Purpose, validate_limits},
+    validate::{Purpose, validate_limits, validate_shared_limits},
     window::{Period, Window},
 };
 use crate::{
-    DataClass, Name, Route, Span, Timestamp,
+    Classes, DataClass, Name, Route, Span, Timestamp,
     text_type::{is_default, word_enum},
 };
 
@@ -109,6 +109,8 @@ impl Algorithm {
 }
 
 impl Limit {
+    pub const SELF_IMPOSED: &str = "own.";
+
     /// A sliding window on requests, with every option at its default.
     pub fn new(name: Name, per: &[Per], limit: u64, window: Span) -> Self {
         Self {
@@ -133,15 +135,21 @@ impl Limit {
         self.burst.unwrap_or(self.limit)
     }
 
+    /// How full a counter with this amount in it is, in thousandths.
+    pub fn fill(&self, used: u64) -> u64 {
+        used.min(self.capacity()) * 1000 / self.capacity()
+    }
+
     pub fn applies_at(&self, now: Timestamp) -> bool {
         self.until.is_none_or(|until| now < until)
     }
 
-    pub fn data_class(&self, purpose: Purpose) -> DataClass {
-        match purpose {
-            Purpose::Logins => DataClass::Login,
-            Purpose::Requests => DataClass::of(&self.per, !self.routes.is_empty()),
-        }
+    /// The classes of data that its counters are.
+    pub fn classes(&self, purpose: Purpose) -> Classes {
+        let by_pattern = |per: &Per| *per == Per::Route && !self.routes.is_empty();
+        let classes = self.per.iter().filter(|per| !by_pattern(per)).filter_map(|per| per.class());
+        let logins = purpose == Purpose::Logins && !self.per.is_empty();
+        classes.chain(logins.then_some(DataClass::Login)).collect()
     }
 
     /// How long a counter can outlive its last charge.
@@ -172,6 +180,12 @@ impl Limit {
     /// `per` in one fixed order, however it was typed.
     pub fn per_in_order(&self) -> impl Iterator<Item = Per> {
         Per::ALL.iter().copied().filter(|per| self.per.contains(per))
+    }
+
+    /// Whether a tenant has set it on one of its keys. No other limit can have such a name, so it
+    /// overrides none.
+    pub fn is_self_imposed(&self) -> bool {
+        self.name.starts_with(Self::SELF_IMPOSED)
     }
 
     /// As a key's own limit, which counts that key alone.

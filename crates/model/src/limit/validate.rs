@@ -63,6 +63,18 @@ pub fn validate_limits(
     Ok(())
 }
 
+/// For the limits of a plan or a tenant.
+pub fn validate_shared_limits(limits: &[Limit], retention: &Retention) -> Result<(), Invalid> {
+    if let Some(index) = limits.iter().position(Limit::is_self_imposed) {
+        let reason = format!(
+            "must not begin with {}, which marks what a tenant sets on its own keys",
+            Limit::SELF_IMPOSED
+        );
+        return Err(Invalid::new(format!("limits[{index}].name"), reason));
+    }
+    validate_limits(limits, Purpose::Requests, retention)
+}
+
 impl Limit {
     pub fn validate(&self, purpose: Purpose, retention: &Retention) -> Result<(), Invalid> {
         ensure!(self.name != Name::BLOCKED, "name", "is reserved for blocks");
@@ -81,16 +93,23 @@ impl Limit {
         self.validate_window()?;
         self.validate_routes()?;
 
-        let class = self.data_class(purpose);
-        let cause = if self.capacity() > self.limit { "burst" } else { "window" };
-        retention
-            .permit(class, self.counter_life())
-            .map_err(|reason| Invalid::new(cause, reason))?;
-        if let Some(penalty) = self.penalty {
-            ensure!(penalty >= Span::seconds(1), "penalty", "must be at least 1s");
-            retention.permit(class, penalty).map_err(|reason| Invalid::new("penalty", reason))?;
-        }
-        Ok(())
+        ensure!(
+            self.penalty.is_none_or(|penalty| penalty >= Span::seconds(1)),
+            "penalty",
+            "must be at least 1s"
+        );
+        self.fits(purpose, retention)
+    }
+
+    /// Refuses a limit whose counters or penalties would outlive their class.
+    pub fn fits(&self, purpose: Purpose, retention: &Retention) -> Result<(), Invalid> {
+        let counter = if self.capacity() > self.limit { "burst" } else { "window" };
+        let lives = [(counter, self.counter_life()), ("penalty", self.penalty.unwrap_or_default())];
+        lives.into_iter().try_for_each(|(cause, life)| {
+            retention
+                .permit(self.classes(purpose), life)
+                .map_err(|reason| Invalid::new(cause, reason))
+        })
     }
 
     fn validate_purpose(&self, purpose: Purpose) -> Result<(), Invalid> {

@@ -4,31 +4,41 @@ use std::sync::Arc;
 
 use ebbgate_limiter::{KeyPolicy, MasterSecret, Rules, TenantPolicy};
 use ebbgate_model::{
-    Actor, ActorId, Name, PlanSettings, Purpose, Tenant, TenantId, Timestamp, Token,
+    Declaration, KeyStatus, Name, PlaceKind, PlanSettings, Purpose, Retention, Tenant, TenantId,
+    Timestamp, Token,
 };
 use futures_util::TryStreamExt;
 use sqlx::{AnyConnection, FromRow, any::AnyRow};
 
-use super::known::{KnownKey, KnownTenant};
+use super::known::{KnownKey, KnownTenant, KnownToken};
 use crate::{
-    Database, Result, credential::Digest, database::time, keys::KeyRow, tenants::TenantRow,
+    Database, Result,
+    credential::Digest,
+    database::time,
+    keys::KeyRow,
+    privacy::{Rulebook, places},
+    tenants::TenantRow,
     tokens::TokenRow,
 };
 
 pub(super) struct Changes {
     pub revision: i64,
+    pub rulebook: Rulebook,
+    pub here: Option<Declaration>,
+    pub erasures: Vec<Option<TenantId>>,
     pub deleted_plans: Vec<Name>,
     pub deleted_tenants: Vec<TenantId>,
     pub plans: Vec<(Name, Rules)>,
     pub tenants: Vec<KnownTenant>,
     pub keys: Vec<(Digest, KnownKey)>,
-    pub tokens: Vec<(Digest, Option<Actor>)>,
+    pub tokens: Vec<(Digest, KnownToken)>,
 }
 
 /// `None` if nothing has changed.
 pub(super) async fn since(
     database: &Database,
     secret: &MasterSecret,
+    node: &Name,
     seen: i64,
 ) -> Result<Option<Changes>> {
     let latest = || sqlx::query_scalar::<_, i64>("SELECT revision FROM installation");
@@ -38,9 +48,18 @@ pub(super) async fn since(
     // In one snapshot, so that no tenant arrives without its plan, nor a key without its tenant.
     let mut snapshot = database.snapshot().await?;
     let revision = latest().fetch_one(&mut *snapshot).await?;
+    let rulebook = Rulebook::load(&mut *snapshot).await?;
+    let here = places::declaration(&mut *snapshot, PlaceKind::Node, node).await?;
     let mut feed = Feed { sql: &mut snapshot, seen };
     let changes = Changes {
         revision,
+        here,
+        erasures: feed
+            .read(
+                "SELECT DISTINCT id FROM deletions WHERE revision > $1 AND kind = 'people'",
+                |row| Ok(id(row).ok()),
+            )
+            .await?,
         deleted_plans: feed
             .read("SELECT id FROM deletions WHERE revision > $1 AND kind = 'plan'", id)
             .await?,
@@ -49,10 +68,15 @@ pub(super) async fn since(
             .await?,
         plans: feed.read("SELECT name, settings FROM plans WHERE revision > $1", plan).await?,
         tenants: feed
-            .read("SELECT * FROM tenants WHERE revision > $1", |row| tenant(row, secret))
+            .read("SELECT * FROM tenants WHERE revision > $1", |row| {
+                tenant(row, &rulebook.retention, secret)
+            })
             .await?,
-        keys: feed.read("SELECT * FROM api_keys WHERE revision > $1", key).await?,
+        keys: feed
+            .read("SELECT * FROM api_keys WHERE revision > $1 ORDER BY position", key)
+            .await?,
         tokens: feed.read("SELECT * FROM tokens WHERE revision > $1", token).await?,
+        rulebook,
     };
     snapshot.commit().await?;
     Ok(Some(changes))
@@ -90,28 +114,44 @@ fn plan((name, settings): (String, String)) -> Result<(Name, Rules)> {
     Ok((name.parse()?, Rules::new(settings.limits, Purpose::Requests)))
 }
 
-fn tenant(row: TenantRow, secret: &MasterSecret) -> Result<KnownTenant> {
-    let Tenant { id, slug, settings, suspended, .. } = row.read()?;
-    let (name, plan) = (settings.name.clone(), settings.plan.clone());
-    let mut policy = TenantPolicy::new(id, slug, settings, secret, &row.salt)?;
-    policy.blocks_until = time(row.blocks_until);
-    Ok(KnownTenant { policy, name, plan, suspended })
+fn tenant(row: TenantRow, retention: &Retention, secret: &MasterSecret) -> Result<KnownTenant> {
+    let Tenant { id, slug, settings, suspended, moving_from, .. } = row.read()?;
+    let mut policy = TenantPolicy::new(id, slug, settings.clone(), retention, secret, &row.salt)?;
+    (policy.blocks_until, policy.moving_from) = (time(row.blocks_until), moving_from);
+    Ok(KnownTenant {
+        policy: Arc::new(policy),
+        name: settings.name,
+        plan: settings.plan,
+        suspended,
+        residency: settings.residency.unwrap_or_default(),
+        controller: settings.controller.unwrap_or_default(),
+        has_login_limits: !settings.login_limits.is_empty(),
+    })
 }
 
 fn key(row: KeyRow) -> Result<(Digest, KnownKey)> {
     let key = row.read(Timestamp::default())?;
     let known = KnownKey {
-        policy: Arc::new(KeyPolicy::new(key.id, key.limits, key.exempt)),
+        policy: Arc::new(KeyPolicy::new(key.id, key.budget, key.limits, key.exempt)),
         tenant: row.tenant_id.parse()?,
         name: key.name,
         expires_at: key.expires_at,
-        revoked: key.revoked_at.is_some(),
+        scopes: key.scopes,
+        stopped: key.status != KeyStatus::Active,
     };
     Ok((row.hash.parse()?, known))
 }
 
-fn token(row: TokenRow) -> Result<(Digest, Option<Actor>)> {
-    let Token { id, role, revoked_at, .. } = row.read()?;
-    let actor = Actor { id: ActorId::Token(id), role, tenant: None };
-    Ok((row.hash.parse()?, revoked_at.is_none().then_some(actor)))
+fn token(row: TokenRow) -> Result<(Digest, KnownToken)> {
+    let Token { id, role, status, expires_at, .. } = row.read(Timestamp::default())?;
+    Ok((
+        row.hash.parse()?,
+        KnownToken {
+            id,
+            role,
+            expires_at,
+            stopped: status != KeyStatus::Active,
+            calls: Default::default(),
+        },
+    ))
 }

@@ -1,44 +1,87 @@
 //! The settings as of one revision, indexed for decisions.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering},
+};
 
 use ebbgate_limiter::{KeyPolicy, Policy, Rules, TenantPolicy};
-use ebbgate_model::{Actor, KeyId, KeyStatus, Label, Name, TenantId, Timestamp};
+use ebbgate_model::{
+    Actor, ActorId, Contact, Country, Declaration, KeyId, KeyStatus, Label, Name, Residency, Role,
+    Scope, TenantId, Timestamp, TokenId,
+};
 use foldhash::HashMap;
 
 use super::feed::Changes;
-use crate::credential::Digest;
+use crate::{credential::Digest, privacy::Rulebook};
 
 #[derive(Default)]
 pub(crate) struct Known {
     revision: i64,
+    pub rulebook: Arc<Rulebook>,
+    /// Where this node is declared to be.
+    here: Option<Declaration>,
+    /// The tenants, or `None` for all, with an erasure that this node has yet to act on.
+    pub(super) erasures: Vec<Option<TenantId>>,
     plans: HashMap<Name, Rules>,
     tenants: HashMap<TenantId, Arc<KnownTenant>>,
     slugs: HashMap<Name, TenantId>,
     keys: HashMap<Digest, KnownKey>,
     key_digests: HashMap<KeyId, Digest>,
-    /// `None` for a revoked one.
-    tokens: HashMap<Digest, Option<Actor>>,
+    /// The newest key of each budget.
+    budgets: HashMap<KeyId, KeyId>,
+    tokens: HashMap<Digest, KnownToken>,
 }
 
 pub(crate) struct KnownTenant {
-    pub policy: TenantPolicy,
+    pub policy: Arc<TenantPolicy>,
     pub name: Label,
     pub plan: Option<Name>,
     pub suspended: bool,
+    pub residency: Residency,
+    pub controller: Contact,
+    pub has_login_limits: bool,
+}
+
+impl KnownTenant {
+    pub fn is_sign_in(&self) -> bool {
+        self.policy.id == TenantId::INSTALLATION
+    }
 }
 
 pub(crate) struct KnownKey {
     pub policy: Arc<KeyPolicy>,
     pub tenant: TenantId,
     pub name: Label,
+    pub scopes: Vec<Scope>,
     pub expires_at: Option<Timestamp>,
-    pub revoked: bool,
+    /// Disabled or revoked.
+    pub stopped: bool,
+}
+
+pub(crate) struct KnownToken {
+    pub id: TokenId,
+    pub role: Role,
+    pub expires_at: Option<Timestamp>,
+    /// Disabled or revoked.
+    pub stopped: bool,
+    /// Since they were last taken, and the time of the latest.
+    pub calls: (AtomicU64, AtomicU64),
+}
+
+impl KnownToken {
+    pub fn admit(&self, now: Timestamp) -> Option<Actor> {
+        (KeyStatus::at(now, self.expires_at, self.stopped, false) == KeyStatus::Active).then(|| {
+            self.calls.1.store(now.millis(), Ordering::Relaxed);
+            self.calls.0.fetch_add(1, Ordering::Release);
+            Actor { id: ActorId::Token(self.id), role: self.role, tenant: None }
+        })
+    }
 }
 
 impl KnownKey {
     pub fn is_active(&self, now: Timestamp) -> bool {
-        KeyStatus::at(now, self.expires_at, self.revoked) == KeyStatus::Active
+        KeyStatus::at(now, self.expires_at, self.stopped, false) == KeyStatus::Active
     }
 }
 
@@ -65,7 +108,22 @@ impl Known {
     }
 
     pub fn tenant_count(&self) -> u64 {
-        self.tenants.len() as u64
+        self.tenants.len().saturating_sub(1) as u64
+    }
+
+    pub fn tenants(&self) -> Vec<Arc<KnownTenant>> {
+        self.tenants.values().cloned().collect()
+    }
+
+    pub fn policy_of(&self, id: TenantId) -> Option<Arc<TenantPolicy>> {
+        Some(self.tenants.get(&id)?.policy.clone())
+    }
+
+    /// This node's country, if the rule does not allow it.
+    pub fn barred_by(&self, rule: &Residency, now: Timestamp) -> Option<Country> {
+        let Declaration { country, qualifies, .. } = *self.here.as_ref()?;
+        (!rule.allows(country, self.rulebook.adequacy.class(country, qualifies, now)))
+            .then_some(country)
     }
 
     pub fn by_id(&self, id: TenantId) -> Option<Resolved> {
@@ -75,7 +133,7 @@ impl Known {
     }
 
     pub fn by_slug(&self, slug: &Name) -> Option<Resolved> {
-        self.by_id(*self.slugs.get(slug)?)
+        self.by_id(*self.slugs.get(slug).filter(|id| **id != TenantId::INSTALLATION)?)
     }
 
     pub fn with_key(&self, key: &KnownKey) -> Option<Resolved> {
@@ -90,9 +148,24 @@ impl Known {
         self.key(self.key_digests.get(&id)?).filter(|key| key.tenant == tenant)
     }
 
-    /// `Some(None)` for a revoked one.
-    pub fn token(&self, digest: &Digest) -> Option<Option<Actor>> {
-        self.tokens.get(digest).copied()
+    pub fn key_with_budget(&self, tenant: TenantId, budget: KeyId) -> Option<&KnownKey> {
+        self.key_of(tenant, *self.budgets.get(&budget)?)
+    }
+
+    pub fn token(&self, digest: &Digest) -> Option<&KnownToken> {
+        self.tokens.get(digest)
+    }
+
+    /// Of each token that has been used since the last call: how often, and when last.
+    pub fn take_token_calls(&self) -> Vec<(TokenId, u64, Timestamp)> {
+        let calls = self.tokens.values().map(|KnownToken { id, calls, .. }| {
+            (
+                *id,
+                calls.0.swap(0, Ordering::Acquire),
+                Timestamp::from_millis(calls.1.load(Ordering::Relaxed)),
+            )
+        });
+        calls.filter(|(_, count, _)| *count > 0).collect()
     }
 
     /// Deletions come first, as a name may have been used again since.
@@ -104,6 +177,7 @@ impl Known {
         if deleted.filter_map(|tenant| self.slugs.remove(&tenant.policy.slug)).count() > 0 {
             self.keys.retain(|_, key| self.tenants.contains_key(&key.tenant));
             self.key_digests.retain(|_, digest| self.keys.contains_key(digest));
+            self.budgets.retain(|_, key| self.key_digests.contains_key(key));
         }
 
         self.plans.extend(changes.plans);
@@ -112,10 +186,18 @@ impl Known {
             self.tenants.insert(tenant.policy.id, Arc::new(tenant));
         }
         for (digest, key) in changes.keys {
-            self.key_digests.insert(key.policy.id, digest);
+            if self.key_digests.insert(key.policy.id, digest).is_none() {
+                self.budgets.insert(key.policy.budget, key.policy.id);
+            }
             self.keys.insert(digest, key);
         }
-        self.tokens.extend(changes.tokens);
-        self.revision = changes.revision;
+        for (digest, token) in changes.tokens {
+            let calls =
+                self.tokens.remove(&digest).map(|earlier| earlier.calls).unwrap_or_default();
+            self.tokens.insert(digest, KnownToken { calls, ..token });
+        }
+        self.erasures.extend(changes.erasures);
+        (self.revision, self.rulebook, self.here) =
+            (changes.revision, Arc::new(changes.rulebook), changes.here);
     }
 }

@@ -6,13 +6,14 @@ mod known;
 use std::time::Duration;
 
 use ebbgate_limiter::MasterSecret;
+use ebbgate_model::{Name, TenantId};
 use parking_lot::RwLock;
 use tokio::{
     sync::Mutex,
     time::{Instant, sleep_until, timeout},
 };
 
-pub(crate) use self::known::{Known, Resolved};
+pub(crate) use self::known::{Known, KnownTenant, Resolved};
 use crate::{Database, Result};
 
 /// However many unknown credentials arrive, they cause one query this often at most.
@@ -23,17 +24,29 @@ pub(crate) struct Directory {
     known: RwLock<Known>,
     database: Database,
     secret: MasterSecret,
+    node: Name,
     /// When the last refresh that succeeded began. Held while one runs.
     refreshed: Mutex<Instant>,
 }
 
 impl Directory {
-    pub fn new(database: Database, secret: MasterSecret) -> Self {
-        Self { known: RwLock::default(), database, secret, refreshed: Instant::now().into() }
+    pub fn new(database: Database, secret: MasterSecret, node: Name) -> Self {
+        Self { known: RwLock::default(), database, secret, node, refreshed: Instant::now().into() }
     }
 
     pub fn read<T>(&self, look: impl FnOnce(&Known) -> T) -> T {
         look(&self.known.read())
+    }
+
+    /// The revision, and the erasures up to it that have not been taken before.
+    pub fn take_erasures(&self) -> (i64, Vec<Option<TenantId>>) {
+        match self.read(|known| known.erasures.is_empty().then(|| known.revision())) {
+            Some(revision) => (revision, Vec::new()),
+            None => {
+                let mut known = self.known.write();
+                (known.revision(), std::mem::take(&mut known.erasures))
+            }
+        }
     }
 
     /// Looks again after a miss, because another node may have just made what is sought.
@@ -66,7 +79,7 @@ impl Directory {
 
     async fn follow(&self, refreshed: &mut Instant) -> Result<()> {
         let (began, seen) = (Instant::now(), self.read(Known::revision));
-        if let Some(changes) = feed::since(&self.database, &self.secret, seen).await? {
+        if let Some(changes) = feed::since(&self.database, &self.secret, &self.node, seen).await? {
             self.known.write().apply(changes);
         }
         *refreshed = began;

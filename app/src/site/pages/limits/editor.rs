@@ -11,7 +11,7 @@ use crate::{
         extract::Asked,
         failure::Reply,
         fields::{Choice, Choices, Filled, Hidden, Input, PostForm, Select, TextArea},
-        frame::Heading,
+        parts::Heading,
     },
     widgets::Card,
 };
@@ -28,8 +28,9 @@ impl Editor {
     pub async fn load(viewer: &Viewer, holder: Holder, asked: &Asked) -> Result<Self, Failure> {
         let (held, opened) = (holder.load(viewer).await?, asked.get("edit"));
         let own = held.limits.iter().find(|limit| Some(&*limit.name) == opened.as_deref()).cloned();
-        let editing =
-            Editing { scope: holder.scope(), own, inherited: holder.inherited(viewer).await? };
+        let inherited =
+            if holder.can_override() { holder.inherited(viewer).await? } else { Vec::new() };
+        let editing = Editing { scope: holder.scope(viewer).await?, own, inherited };
         Ok(Self { holder, held, editing, opened })
     }
 
@@ -52,7 +53,12 @@ impl Editor {
             (None, None, Purpose::Requests) => "Add a limit".to_owned(),
             (None, None, Purpose::Logins) => "Add a login limit".to_owned(),
         };
-        let reach = format!("From the next check on, it applies to {}.", self.held.reach);
+        let besides = if self.holder.can_override() {
+            ""
+        } else {
+            ", beside the limits that it has. Its name will begin with “own.”"
+        };
+        let reach = format!("From the next check on, it applies to {}{besides}.", self.held.reach);
         let (values, is_new) = ((*filled.values).clone(), self.opened.is_none());
         viewer.page(self.holder.section(), &title).status(filled.status).show(move || {
             view! {
@@ -110,7 +116,7 @@ fn Amount(scope: Scope) -> impl IntoView {
             &["1s", "1m", "1h", "day", "week", "month"],
             "Such as 10s, 1m or 7d. For a calendar quota: day, week or month.",
         ),
-        false => (&["15m", "1h", "1d"], "Such as 15m or 1h, and at most 1d."),
+        false => (&["15m", "1h", "1d"], "Such as 15m or 1h."),
     };
     let windows = windows.iter().map(ToString::to_string).collect();
     view! {
@@ -253,7 +259,7 @@ fn Options(purpose: Purpose) -> impl IntoView {
                         name="until"
                         label="End"
                         kind="datetime-local"
-                        hint="In UTC. What it overrides then applies again."
+                        hint="What it overrides then applies again."
                     />
                     {requests.then(penalty)}
                 </div>

@@ -7,7 +7,8 @@ use serde::Deserialize;
 
 use crate::{
     limit_form::Scope,
-    site::{Failure, Viewer, extract::At, frame::Section},
+    live::Home,
+    site::{Dashboard, Failure, Viewer, extract::At, sidebar::Section},
 };
 
 #[derive(Debug, Clone)]
@@ -15,7 +16,7 @@ pub enum Holder {
     Plan(Name),
     Tenant(Name),
     Logins(Name),
-    Key(Name, KeyId),
+    Key(Home, Name, KeyId),
 }
 
 /// A holder's own limits.
@@ -28,10 +29,10 @@ pub struct Held {
     pub reach: String,
 }
 
-impl<S: Send + Sync> FromRequestParts<S> for Holder {
+impl FromRequestParts<Dashboard> for Holder {
     type Rejection = Failure;
 
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Failure> {
+    async fn from_request_parts(parts: &mut Parts, state: &Dashboard) -> Result<Self, Failure> {
         #[derive(Deserialize)]
         struct Parameters {
             plan: Option<Name>,
@@ -40,9 +41,10 @@ impl<S: Send + Sync> FromRequestParts<S> for Holder {
         }
 
         let At(Parameters { plan, slug, key }) = At::from_request_parts(parts, state).await?;
-        match (plan, slug, key) {
+        let Ok(viewer) = Viewer::from_request_parts(parts, state).await;
+        match (plan, slug.or_else(|| viewer.member.tenant.clone()), key) {
             (Some(plan), ..) => Ok(Self::Plan(plan)),
-            (_, Some(slug), Some(key)) => Ok(Self::Key(slug, key)),
+            (_, Some(slug), Some(key)) => Ok(Self::Key(viewer.home(), slug, key)),
             (_, Some(slug), None) if parts.uri.path().split('/').nth(3) == Some("login-limits") => {
                 Ok(Self::Logins(slug))
             }
@@ -53,14 +55,7 @@ impl<S: Send + Sync> FromRequestParts<S> for Holder {
 }
 
 impl Holder {
-    pub const ROUTES: [&str; 4] = [
-        "/plans/{plan}/limits",
-        "/tenants/{slug}/limits",
-        "/tenants/{slug}/login-limits",
-        "/tenants/{slug}/keys/{key}/limits",
-    ];
-
-    /// Its own among [`Self::ROUTES`].
+    /// What its editor's address begins with.
     pub fn route(&self) -> String {
         match self {
             Self::Logins(slug) => format!("/tenants/{slug}/login-limits"),
@@ -74,18 +69,37 @@ impl Holder {
         match self {
             Self::Plan(name) => format!("/plans/{name}"),
             Self::Tenant(slug) | Self::Logins(slug) => format!("/tenants/{slug}/limits"),
-            Self::Key(slug, id) => format!("/tenants/{slug}/keys/{id}"),
+            Self::Key(home, slug, id) => format!("{}/keys/{id}", home.of(slug)),
         }
     }
 
     pub fn section(&self) -> Section {
-        if matches!(self, Self::Plan(_)) { Section::Plans } else { Section::Tenants }
+        match self {
+            Self::Plan(_) => Section::PLANS,
+            Self::Key(Home::Portal, ..) => Section::OWN_KEYS,
+            _ => Section::TENANTS,
+        }
     }
 
-    pub fn scope(&self) -> Scope {
-        let purpose =
-            if matches!(self, Self::Logins(_)) { Purpose::Logins } else { Purpose::Requests };
-        Scope { purpose, one_key: matches!(self, Self::Key(..)) }
+    pub fn purpose(&self) -> Purpose {
+        if matches!(self, Self::Logins(_)) { Purpose::Logins } else { Purpose::Requests }
+    }
+
+    pub async fn scope(&self, Viewer { service, actor, .. }: &Viewer) -> Result<Scope> {
+        let slug = match self {
+            Self::Plan(_) => None,
+            Self::Tenant(slug) | Self::Logins(slug) | Self::Key(_, slug, _) => Some(slug),
+        };
+        Ok(Scope {
+            purpose: self.purpose(),
+            one_key: matches!(self, Self::Key(..)),
+            retention: service.retention(actor, slug).await?,
+        })
+    }
+
+    /// An owner can add limits to a key, and override none.
+    pub fn can_override(&self) -> bool {
+        !matches!(self, Self::Key(Home::Portal, ..))
     }
 
     pub async fn load(&self, Viewer { service, actor, .. }: &Viewer) -> Result<Held> {
@@ -108,7 +122,9 @@ impl Holder {
                 let limits = match self {
                     Self::Tenant(_) => tenant.settings.limits,
                     // Editing one of the defaults must not drop the others.
-                    _ if tenant.settings.login_limits.is_empty() => default_login_limits(),
+                    _ if tenant.settings.login_limits.is_empty() => {
+                        default_login_limits(&service.retention(actor, Some(slug)).await?)
+                    }
                     _ => tenant.settings.login_limits,
                 };
                 Held {
@@ -118,7 +134,7 @@ impl Holder {
                     reach: "this tenant".to_owned(),
                 }
             }
-            Self::Key(slug, id) => {
+            Self::Key(_, slug, id) => {
                 let key = service.key(actor, slug, *id).await?;
                 Held {
                     limits: key.limits,
@@ -132,19 +148,11 @@ impl Holder {
 
     /// The limits that apply from above, unless it overrides them.
     pub async fn inherited(&self, Viewer { service, actor, .. }: &Viewer) -> Result<Vec<Limit>> {
-        let (Self::Tenant(slug) | Self::Key(slug, _)) = self else { return Ok(Vec::new()) };
-        let settings = service.tenant(actor, slug).await?.settings;
-        let mut limits = match &settings.plan {
-            Some(plan) => service.plan(actor, plan).await?.settings.limits,
-            None => Vec::new(),
-        };
-        if matches!(self, Self::Key(..)) {
-            for own in settings.limits.into_iter().filter(|own| own.applies_at(service.now())) {
-                limits.retain(|planned| planned.name != own.name);
-                limits.push(own);
-            }
+        match self {
+            Self::Tenant(slug) => service.inherited_limits(actor, slug, false).await,
+            Self::Key(_, slug, _) => service.inherited_limits(actor, slug, true).await,
+            Self::Plan(_) | Self::Logins(_) => Ok(Vec::new()),
         }
-        Ok(limits)
     }
 
     pub async fn save(
@@ -167,7 +175,7 @@ impl Holder {
                 }
                 service.put_tenant(actor, slug, settings, expect).await.map(drop)
             }
-            Self::Key(slug, id) => {
+            Self::Key(_, slug, id) => {
                 let change = KeyChange { limits: Some(limits), ..KeyChange::default() };
                 service.change_key(actor, slug, *id, change, expect).await.map(drop)
             }

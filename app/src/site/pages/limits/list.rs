@@ -3,8 +3,8 @@ use leptos::prelude::*;
 
 use super::Holder;
 use crate::{
-    site::frame::AddLink,
-    widgets::{Badge, Card, Empty, Glyph, LimitTitle, Table, Tone},
+    site::parts::{Go, List},
+    widgets::{Badge, Card, Glyph, LimitTitle, Tone},
 };
 
 /// A holder's own limits, after those that it inherits and can override.
@@ -15,12 +15,13 @@ pub fn LimitList(
     holder: Holder,
     own: Vec<Limit>,
     #[prop(optional)] inherited: Vec<Limit>,
+    may_edit: bool,
     empty: &'static str,
 ) -> impl IntoView {
     let now = expect_context::<Timestamp>();
     let mut rows = Vec::new();
     for limit in inherited.iter().filter(|limit| own.iter().all(|own| own.name != limit.name)) {
-        rows.push(row(&holder, limit, Standing::Inherited, now));
+        rows.push(row(&holder, limit, Standing::Inherited, may_edit, now));
     }
     for limit in &own {
         let overrides = inherited.iter().any(|inherited| inherited.name == limit.name);
@@ -28,24 +29,16 @@ pub fn LimitList(
             &holder,
             limit,
             if overrides { Standing::Override } else { Standing::Own },
+            may_edit,
             now,
         ));
     }
-    let body = if rows.is_empty() {
-        view! { <Empty>{empty}</Empty> }.into_any()
-    } else {
-        view! {
-            <Table label=title columns=vec!["Limit", "_Notes", "_Actions"]>
-                {rows}
-            </Table>
-        }
-        .into_any()
-    };
     let text = if matches!(holder, Holder::Logins(_)) { "Add login limit" } else { "Add limit" };
-    let add = view! { <AddLink href=format!("{}/editor", holder.route()) text /> };
+    let add = may_edit
+        .then(|| view! { <Go glyph=Glyph::Plus href=format!("{}/editor", holder.route()) text /> });
     view! {
         <Card title note actions=add.into_any()>
-            {body}
+            <List label=title columns=vec!["Limit", "_Notes", "_Actions"] rows empty />
         </Card>
     }
 }
@@ -57,7 +50,13 @@ enum Standing {
     Own,
 }
 
-fn row(holder: &Holder, limit: &Limit, standing: Standing, now: Timestamp) -> AnyView {
+fn row(
+    holder: &Holder,
+    limit: &Limit,
+    standing: Standing,
+    may_edit: bool,
+    now: Timestamp,
+) -> AnyView {
     let badges = [
         (standing == Standing::Inherited, Tone::Plain, Glyph::Layers, "Inherited"),
         (standing == Standing::Override, Tone::Accent, Glyph::Pencil, "Override"),
@@ -69,6 +68,7 @@ fn row(holder: &Holder, limit: &Limit, standing: Standing, now: Timestamp) -> An
         .filter(|badge| badge.0)
         .map(|(_, tone, glyph, text)| view! { <Badge tone glyph text /> });
     let actions: &[_] = match standing {
+        _ if !may_edit || !(holder.can_override() || limit.is_self_imposed()) => &[],
         Standing::Inherited => &[("editor", "Override")],
         _ => &[("editor", "Edit"), ("remove", "Remove")],
     };
@@ -86,7 +86,7 @@ fn row(holder: &Holder, limit: &Limit, standing: Standing, now: Timestamp) -> An
     view! {
         <tr>
             <th scope="row">
-                <LimitTitle limit=limit.clone() purpose=holder.scope().purpose />
+                <LimitTitle limit=limit.clone() purpose=holder.purpose() />
             </th>
             <td>
                 <span class="busiest">{badges.collect_view()}</span>

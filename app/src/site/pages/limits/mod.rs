@@ -5,7 +5,7 @@ mod holder;
 mod list;
 mod presets;
 
-use axum::{Router, http::StatusCode, routing::get};
+use axum::http::StatusCode;
 use ebbgate_model::{Invalid, Limit};
 use ebbgate_service::Expect;
 
@@ -16,20 +16,17 @@ use crate::{
     form::Values,
     limit_form::{self, Editing},
     site::{
-        Dashboard, Failure, Viewer,
+        Failure, Viewer,
         extract::{Asked, Posted},
-        failure::{Reply, go_to},
+        failure::Reply,
         fields::{Filled, opened_at},
+        routes::{Routes, Who},
     },
 };
 
 /// `?edit=` names the limit, which may also be an inherited one to override.
-pub fn routes() -> Router<Dashboard> {
-    Holder::ROUTES.iter().fold(Router::new(), |router, list| {
-        router
-            .route(&format!("{list}/editor"), get(open).post(save))
-            .route(&format!("{list}/remove"), get(confirm_remove).post(remove))
-    })
+pub fn routes(who: Who) -> Routes {
+    Routes::default().form("/editor", who, open, save).form("/remove", who, confirm_remove, remove)
 }
 
 async fn open(viewer: Viewer, holder: Holder, asked: Asked) -> Reply {
@@ -80,7 +77,7 @@ async fn save(viewer: Viewer, holder: Holder, asked: Asked, Posted(values): Post
         holder.save(&viewer, limits, Expect::Revision(held.revision)).await
     };
     match save.await {
-        Ok(()) => go_to(&holder.page()),
+        Ok(()) => viewer.done("The limit is saved.", &holder.page()).await,
         Err(error) => editor.show(&viewer, Filled::refused(values, error)),
     }
 }
@@ -118,7 +115,7 @@ async fn remove(viewer: Viewer, holder: Holder, asked: Asked, Posted(values): Po
     let Editor { holder, mut held, editing, .. } = editor;
     held.limits.retain(|limit| Some(limit) != editing.own.as_ref());
     match holder.save(&viewer, held.limits, opened_at(&values)?).await {
-        Ok(()) => go_to(&holder.page()),
+        Ok(()) => viewer.done("The limit is removed.", &holder.page()).await,
         Err(error) => confirmation.ask(&viewer, Filled::refused(values, error)),
     }
 }

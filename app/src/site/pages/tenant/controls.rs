@@ -16,7 +16,7 @@ use crate::{
         fields::{Filled, Input, PostForm, Select},
         pages::limits::Holder,
     },
-    widgets::{Card, Glyph, Icon},
+    widgets::{Card, Notice, Tone},
 };
 
 pub async fn show(visit: Visit) -> Reply {
@@ -24,6 +24,10 @@ pub async fn show(visit: Visit) -> Reply {
 }
 
 pub async fn submit(visit: Visit, Posted(values): Posted) -> Reply {
+    // A look-up hands its subject over this way.
+    if values.text("action") == "open" {
+        return page(&visit, Filled::new(values), None).await;
+    }
     match act(&visit, &values).await {
         Ok(done) => page(&visit, blank(), Some(done)).await,
         Err(error) => page(&visit, Filled::refused(values, error), None).await,
@@ -93,14 +97,7 @@ async fn page(visit: &Visit, filled: Filled, done: Option<String>) -> Reply {
         .chain(keys.map(|key| (key.id.to_string(), format!("{} (…{})", key.name, key.hint))))
         .collect();
     visit.show(Tab::CONTROLS, filled.status, move || {
-        let done = done.map(|done| {
-            view! {
-                <p class="notice ok" role="status">
-                    <Icon glyph=Glyph::Tick />
-                    {done}
-                </p>
-            }
-        });
+        let done = done.map(|text| view! { <Notice tone=Tone::Ok text /> });
         view! {
             {done}
             <PostForm filled>
@@ -155,7 +152,7 @@ fn Block() -> impl IntoView {
                 <Input
                     name="for"
                     label="Duration"
-                    hint="At most 25h for an address, 32d for a user and 24h for an account."
+                    hint="Such as 1h, and at most the retention of their class."
                 />
                 <div class="buttons">
                     <button class="button danger" name="action" value="block">

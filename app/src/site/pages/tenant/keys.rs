@@ -1,52 +1,52 @@
 //! A tenant's keys, and issuing one.
 
 use axum::http::StatusCode;
-use ebbgate_model::{Key, KeyStatus, NewKey, Page, words};
+use ebbgate_model::{Invalid, Key, NewKey, Page, Scope};
 use leptos::prelude::*;
-use tower_sessions::Session;
 
 use super::{Tab, Visit};
 use crate::{
+    form::Values,
     site::{
         extract::{Asked, Posted},
         failure::{Reply, go_to},
         fields::{Filled, Hidden, Input, PostForm, Submit},
-        frame::NextPage,
-        pages::secret::{self, ShownOnce, check_command},
+        pages::{
+            credentials::Credential,
+            secret::{self, ShownOnce, TryIt, check_command},
+        },
+        parts::{Go, List, NextPage},
     },
-    widgets::{Badge, Card, Empty, Glyph, Table, Time, Tone},
+    widgets::{Badge, Card, Glyph, Tone},
 };
 
 pub async fn list(visit: Visit, asked: Asked) -> Reply {
     let viewer = &visit.viewer;
     let Page { items, next } =
         viewer.service.keys(&viewer.actor, &visit.tenant.slug, &asked.page()).await?;
-    let base = visit.path("/keys");
+    let find = if visit.in_portal() { "/portal/find-key" } else { "/find-key" };
+    let (base, new) = (
+        visit.path("/keys"),
+        (visit.in_portal() && visit.may_manage()).then(|| visit.path("/new-key")),
+    );
     visit.show(Tab::KEYS, StatusCode::OK, move || {
-        let list = if items.is_empty() {
-            view! { <Empty>"No keys yet. The tenant's clients present one with each request."</Empty> }.into_any()
-        } else {
-            view! {
-                <Table
-                    label="API keys"
-                    columns=vec![
-                        "Name",
-                        "Key",
-                        "Limits",
-                        "Created",
-                        "Expires",
-                        "Status",
-                        "_Actions",
-                    ]
-                >
-                    {items.into_iter().map(|key| row(key, &base)).collect_view()}
-                </Table>
-            }
-            .into_any()
+        let actions = view! {
+            <Go href=find text="Find a leaked key" glyph=Glyph::Search />
+            {new.map(|href| view! { <Go href text="Create key" glyph=Glyph::Plus primary=true /> })}
         };
+        let rows = items.iter().map(|key| row(key, &base)).collect();
         view! {
-            <Card title="API keys" note="A key is shown once, then stored as a hash">
-                {list}
+            <Card
+                title="API keys"
+                note="A key is shown once, then stored as a hash"
+                actions=actions.into_any()
+            >
+                <List
+                    label="API keys"
+                    columns=vec!["Name", "Key", "Scopes", "Last 24 hours", "Last used", "Status"]
+                    rows
+                    empty="No keys yet. Clients present one with each request."
+                />
                 <NextPage next />
             </Card>
         }
@@ -57,30 +57,62 @@ pub async fn new(visit: Visit) -> Reply {
     new_page(&visit, Filled::new(secret::fresh_form(&visit.viewer)))
 }
 
-pub async fn create(visit: Visit, session: Session, Posted(values): Posted) -> Reply {
-    if secret::is_resent(&session, &values).await? {
+pub async fn create(visit: Visit, Posted(values): Posted) -> Reply {
+    let viewer = &visit.viewer;
+    if secret::is_resent(viewer, &values).await? {
         return go_to(&visit.path("/keys"));
     }
-    let viewer = &visit.viewer;
     let create = async {
         let new = NewKey {
-            name: values.required("name")?,
             expires_at: values.time("expires_at")?,
-            limits: Vec::new(),
-            exempt: false,
+            scopes: read_scopes(&values)?,
+            ..NewKey::named(values.required("name")?)
         };
         viewer.service.create_key(&viewer.actor, &visit.tenant.slug, new).await
     };
     match create.await {
-        Ok(issued) => {
-            secret::mark_used(&session, &values).await?;
-            let (example, done) = (
-                check_command(&viewer.options.public_url, "$TOKEN", &issued.key),
-                visit.path("/keys"),
-            );
-            visit.show(Tab::KEYS, StatusCode::OK, move || view! { <ShownOnce title="Your new API key" secret=issued.key example done /> })
-        }
+        Ok(issued) => show_once(&visit, &values, issued.key).await,
         Err(error) => new_page(&visit, Filled::refused(values, error)),
+    }
+}
+
+pub async fn show_once(visit: &Visit, form: &Values, secret: String) -> Reply {
+    secret::mark_used(&visit.viewer, form).await?;
+    let (url, done) = (&visit.viewer.options.public_url, visit.path("/keys"));
+    let command = match visit.in_portal() {
+        true => format!("curl {url}/v1/me -H \"Authorization: Bearer {secret}\""),
+        false => check_command(url, "$TOKEN", &format!("\"key\": \"{secret}\"")),
+    };
+    visit.show(Tab::KEYS, StatusCode::OK, move || {
+        view! {
+            <ShownOnce title="Your new API key" secret done>
+                <TryIt command />
+            </ShownOnce>
+        }
+    })
+}
+
+pub fn read_scopes(values: &Values) -> Result<Vec<Scope>, Invalid> {
+    Scope::list(values.text("scopes")).map_err(|error| Invalid::new("scopes", error))
+}
+
+#[component]
+pub fn KeyFields() -> impl IntoView {
+    view! {
+        <div class="row">
+            <Input
+                name="name"
+                label="Name"
+                required=true
+                hint="What uses it, such as Production."
+            />
+            <Input
+                name="scopes"
+                label="Scopes"
+                hint="What a check can require of it, such as orders:read, orders:write."
+            />
+            <Input name="expires_at" label="Expiry" kind="datetime-local" hint="Empty for never." />
+        </div>
     }
 }
 
@@ -92,18 +124,7 @@ fn new_page(visit: &Visit, filled: Filled) -> Reply {
                 <div class="padded">
                     <PostForm filled>
                         <Hidden name=secret::ONCE />
-                        <Input
-                            name="name"
-                            label="Name"
-                            required=true
-                            hint="What will use it, such as Production."
-                        />
-                        <Input
-                            name="expires_at"
-                            label="Expiry"
-                            kind="datetime-local"
-                            hint="In UTC. Empty for never."
-                        />
+                        <KeyFields />
                         <Submit text="Issue key" cancel />
                     </PostForm>
                 </div>
@@ -112,46 +133,34 @@ fn new_page(visit: &Visit, filled: Filled) -> Reply {
     })
 }
 
-fn row(key: Key, base: &str) -> AnyView {
-    let page = format!("{base}/{}", key.id);
-    let (tone, glyph, text) = match key.status {
-        KeyStatus::Active => (Tone::Ok, Glyph::Tick, "Active"),
-        KeyStatus::Expired => (Tone::Near, Glyph::Hourglass, "Expired"),
-        KeyStatus::Revoked => (Tone::Plain, Glyph::Ban, "Revoked"),
-    };
-    let limits = match key.limits.len() {
-        _ if key.exempt => "Exempt".to_owned(),
-        0 => "The tenant's".to_owned(),
-        own => format!("{} of its own", words::number(own as u64)),
-    };
-    let revoke = (key.status == KeyStatus::Active).then(|| {
-        view! {
-            <a class="button" href=format!("{page}/revoke")>
-                "Revoke"
-            </a>
-        }
-    });
+pub fn scopes(key: &Key) -> AnyView {
+    let scopes = key.scopes.iter().map(|scope| view! { <code>{scope.to_string()}</code> });
+    view! { <span class="busiest">{scopes.collect_view()}</span> }.into_any()
+}
+
+fn row(key: &Key, base: &str) -> AnyView {
+    let credential = Credential::from(key);
+    let special =
+        if key.exempt { Some("Exempt") } else { (!key.limits.is_empty()).then_some("Own limits") };
     view! {
         <tr>
             <th scope="row">
-                <a class="name" href=page>
+                <a class="name" href=format!("{base}/{}", key.id)>
                     {key.name.to_string()}
                 </a>
             </th>
             <td>
-                <code>{format!("ebb_••••{}", key.hint)}</code>
+                <code>{format!("••••{}", key.hint)}</code>
             </td>
-            <td class="soft">{limits}</td>
-            <td class="soft">
-                <Time at=key.created_at />
-            </td>
-            <td class="soft">
-                {key.expires_at.map_or("Never".into_any(), |at| view! { <Time at /> }.into_any())}
+            <td>{scopes(key)}</td>
+            <td>{credential.sparkline()}</td>
+            <td class="soft" data-label="Last used">
+                {credential.last_use()}
             </td>
             <td>
-                <Badge tone glyph text />
+                {credential.badges()} " "
+                {special.map(|text| view! { <Badge tone=Tone::Accent glyph=Glyph::Pencil text /> })}
             </td>
-            <td class="end">{revoke}</td>
         </tr>
     }
     .into_any()

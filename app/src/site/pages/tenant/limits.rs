@@ -11,9 +11,13 @@ use crate::site::{
 pub async fn show(visit: Visit) -> Reply {
     let (viewer, slug, settings) =
         (&visit.viewer, visit.tenant.slug.clone(), visit.tenant.settings.clone());
+    let (retention, may_edit) =
+        (viewer.service.retention(&viewer.actor, Some(&slug)).await?, visit.may_manage());
     let inherited = Holder::Tenant(slug.clone()).inherited(viewer).await?;
     let (logins, login_note) = match settings.login_limits {
-        own if own.is_empty() => (default_login_limits(), "The defaults, until you change one"),
+        own if own.is_empty() => {
+            (default_login_limits(&retention), "The defaults, until you change one")
+        }
         own => (own, "On failed logins, through /v1/login"),
     };
     visit.show(Tab::LIMITS, StatusCode::OK, move || {
@@ -24,6 +28,7 @@ pub async fn show(visit: Visit) -> Reply {
                 holder=Holder::Tenant(slug.clone())
                 own=settings.limits
                 inherited
+                may_edit
                 empty="No limits yet, so every check is allowed."
             />
             <LimitList
@@ -31,6 +36,7 @@ pub async fn show(visit: Visit) -> Reply {
                 note=login_note
                 holder=Holder::Logins(slug)
                 own=logins
+                may_edit
                 empty=""
             />
         }

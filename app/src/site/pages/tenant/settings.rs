@@ -11,8 +11,8 @@ use crate::{
         extract::Posted,
         failure::{Reply, go_to},
         fields::{Choice, Filled, Hidden, Input, PostForm, Submit, TextArea, opened_at},
-        frame::Section,
         pages::confirm::Confirmation,
+        sidebar::Section,
     },
     widgets::Card,
 };
@@ -28,7 +28,7 @@ pub async fn save(visit: Visit, Posted(values): Posted) -> Reply {
         viewer.service.put_tenant(&viewer.actor, &tenant.slug, settings, opened_at(&values)?).await
     };
     match save.await {
-        Ok(_) => go_to(&visit.path("")),
+        Ok(_) => viewer.done("The settings are saved.", &visit.path("")).await,
         Err(error) => page(&visit, Filled::refused(values, error)).await,
     }
 }
@@ -47,13 +47,13 @@ pub async fn resume(visit: Visit) -> Reply {
 }
 
 pub async fn confirm_delete(visit: Visit) -> Reply {
-    let consequence = "Its keys stop working at once, and its limits and usage totals are deleted. This cannot be undone.";
+    let consequence = "Its keys stop working at once, and its limits, members, usage totals, counters and 429s are deleted. This cannot be undone.";
     confirm(&visit, "Delete", "Delete tenant", consequence)
 }
 
 pub async fn delete(visit: Visit) -> Reply {
     visit.viewer.service.delete_tenant(&visit.viewer.actor, &visit.tenant.slug).await?;
-    go_to("/tenants")
+    visit.viewer.done("The tenant is deleted.", "/tenants").await
 }
 
 async fn set_suspended(visit: &Visit, suspended: bool) -> Reply {
@@ -65,7 +65,7 @@ fn confirm(visit: &Visit, verb: &str, button: &'static str, consequence: &str) -
     let (question, back) =
         (format!("{verb} {}?", visit.tenant.settings.name), visit.path("/settings"));
     let confirmation = Confirmation {
-        section: Section::Tenants,
+        section: Section::TENANTS,
         question,
         consequence: consequence.to_owned(),
         button,

@@ -7,7 +7,7 @@ use super::{drain::Drain, ledger::Ledger};
 use crate::store::{Change, Hold, Level, MAX_TOTAL, Reading, Step};
 
 /// Times are milliseconds since the epoch, which keeps snapshots small.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Counter {
     Tally { total: u64, born: u64, expires: u64 },
     Ledger(Ledger),
@@ -19,7 +19,7 @@ impl Counter {
     const GONE: Self = Self::Hold { until: 0, strikes: 0, mark: 0, expires: 0 };
 
     /// The counter that `step` finds where there is none.
-    pub fn blank(step: &Step) -> Self {
+    pub(super) fn blank(step: &Step) -> Self {
         match step {
             Step::Tally(..) => Self::Tally { total: 0, born: 0, expires: 0 },
             Step::Ledger(..) => Self::Ledger(Ledger::default()),
@@ -28,17 +28,55 @@ impl Counter {
         }
     }
 
-    pub fn is_live(&self, now: Timestamp) -> bool {
-        let expires = match self {
+    pub(in crate::store) fn hold_until(until: Timestamp) -> Self {
+        Self::Hold { until: until.millis(), strikes: 0, mark: 0, expires: until.millis() }
+    }
+
+    pub fn expires(&self) -> Timestamp {
+        Timestamp::from_millis(match self {
             Self::Tally { expires, .. } | Self::Hold { expires, .. } => *expires,
             Self::Ledger(ledger) => ledger.expires(),
             Self::Drain(drain) => drain.expires,
+        })
+    }
+
+    pub fn is_live(&self, now: Timestamp) -> bool {
+        self.expires() > now
+    }
+
+    /// What still counts at `now`, rounded up; for a hold, its strikes.
+    pub fn used(&self, now: Timestamp) -> u64 {
+        let mut counter = self.clone();
+        match &mut counter {
+            Self::Ledger(ledger) => ledger.drop_lapsed(now.millis()),
+            Self::Drain(drain) => drain.drain(now.millis()),
+            Self::Tally { .. } | Self::Hold { .. } => {}
+        }
+        counter.level().whole + u64::from(counter.level().part > 0)
+    }
+
+    /// The end of a hold.
+    pub fn holds_until(&self) -> Option<Timestamp> {
+        match self {
+            Self::Hold { until, .. } => Some(Timestamp::from_millis(*until)),
+            _ => None,
+        }
+    }
+
+    /// Forgets by `end` whatever it would have kept longer.
+    pub(in crate::store) fn end_by(&mut self, end: Timestamp) {
+        let times = match self {
+            Self::Tally { expires, .. } | Self::Drain(Drain { expires, .. }) => vec![expires],
+            Self::Ledger(ledger) => ledger.lapses().collect(),
+            Self::Hold { until, mark, expires, .. } => vec![until, mark, expires],
         };
-        expires > now.millis()
+        for time in times {
+            *time = end.millis().min(*time);
+        }
     }
 
     /// Lets time pass, then adopts the step's settings. True if those had changed.
-    pub fn catch_up(&mut self, step: &Step, now: Timestamp) -> bool {
+    pub(super) fn catch_up(&mut self, step: &Step, now: Timestamp) -> bool {
         match (self, step) {
             (Self::Tally { total: 1.., expires, .. }, Step::Tally(periods, _)) => {
                 let end = periods.end_after(now).millis();
@@ -50,7 +88,7 @@ impl Counter {
         }
     }
 
-    pub fn fits(&self, step: &Step, now: Timestamp) -> bool {
+    pub(super) fn fits(&self, step: &Step, now: Timestamp) -> bool {
         match (self, step) {
             (Self::Hold { until, .. }, Step::Hold(Hold::Check)) => *until <= now.millis(),
             (_, Step::Hold(Hold::Claim { deadline })) => !self.is_live(now) && now < *deadline,
@@ -59,7 +97,7 @@ impl Counter {
     }
 
     /// True if anything changed.
-    pub fn change(&mut self, step: &Step, now: Timestamp) -> bool {
+    pub(super) fn change(&mut self, step: &Step, now: Timestamp) -> bool {
         let was_live = self.is_live(now);
         match (&mut *self, *step) {
             (Self::Tally { total, born, expires }, Step::Tally(periods, change)) => {
@@ -107,7 +145,7 @@ impl Counter {
         }
     }
 
-    pub fn read(&self, step: &Step, fits: bool, now: Timestamp) -> Reading {
+    pub(super) fn read(&self, step: &Step, fits: bool, now: Timestamp) -> Reading {
         let (ready_at, extra) = match (self, step) {
             (_, Step::Clear) => return Reading { fits, ..Reading::default() },
             (_, Step::Tally(periods, _)) => (periods.end_after(now).millis(), 0),

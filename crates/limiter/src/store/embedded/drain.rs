@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::store::{Change, Level, MAX_TOTAL, Rate, Receipt};
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Drain {
     pub level: Level,
     pub expires: u64,
@@ -20,14 +20,31 @@ pub struct Drain {
 }
 
 impl Drain {
+    pub fn to_words(&self) -> [u64; 8] {
+        let Self { level, expires, born, refunded, at, amount, window } = *self;
+        [expires, level.whole, level.part, born, refunded, at, amount, window]
+    }
+
+    pub fn from_words(words: [u64; 8]) -> Option<Self> {
+        let [expires, whole, part, born, refunded, at, amount, window] = words;
+        let level = Level { whole, part };
+        (window > 0).then_some(Self { level, expires, born, refunded, at, amount, window })
+    }
+
+    /// Lets time pass at the rate that it has.
+    pub fn drain(&mut self, now: u64) {
+        let window = Span::from_millis(self.window.max(1));
+        let drained = u128::from(now.saturating_sub(self.at)) * u128::from(self.amount);
+        self.level = Level::from_parts(self.level.in_parts(window).saturating_sub(drained), window);
+        self.at = now;
+    }
+
     pub fn catch_up(&mut self, rate: Rate, now: u64) -> bool {
         if self.level == Level::default() {
             return false;
         }
+        self.drain(now);
         let window = Span::from_millis(self.window);
-        let drained = u128::from(now.saturating_sub(self.at)) * u128::from(self.amount);
-        self.level = Level::from_parts(self.level.in_parts(window).saturating_sub(drained), window);
-        self.at = now;
         if self.level == Level::default() {
             *self = Self::default();
             return false;

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use crate::store::{Change, Level, MAX_TOTAL, Slots};
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Ledger {
     pub total: u64,
     window: u64,
@@ -64,7 +64,24 @@ impl Ledger {
         enough.map_or(0, |entry| entry.lapses)
     }
 
-    fn drop_lapsed(&mut self, now: u64) {
+    pub fn lapses(&mut self) -> impl Iterator<Item = &mut u64> {
+        self.entries.iter_mut().map(|entry| &mut entry.lapses)
+    }
+
+    pub fn to_words(&self) -> Vec<u64> {
+        let entries = self.entries.iter().flat_map(|entry| [entry.lapses, entry.amount]);
+        [self.expires(), self.total, self.born, self.window].into_iter().chain(entries).collect()
+    }
+
+    pub fn from_words(words: &[u64]) -> Option<Self> {
+        let (&[_, _, born, window], entries) = words.split_first_chunk()?;
+        let entries =
+            entries.as_chunks().0.iter().map(|&[lapses, amount]| Entry { lapses, amount });
+        let entries: SmallVec<[Entry; 1]> = entries.collect();
+        Some(Self { total: entries.iter().map(|entry| entry.amount).sum(), window, born, entries })
+    }
+
+    pub fn drop_lapsed(&mut self, now: u64) {
         let lapsed = self.entries.iter().take_while(|entry| entry.lapses <= now).count();
         if lapsed > 0 {
             self.total -= self.entries.drain(..lapsed).map(|entry| entry.amount).sum::<u64>();

@@ -1,16 +1,16 @@
 //! A bounded list, ordered like a Redis sorted set.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, ops::RangeInclusive};
 
 use ebbgate_model::Timestamp;
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::store::{Ranked, Ranking};
+use crate::store::{Lapse, Ranked, Ranking};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct List {
-    expires: u64,
+    pub expires: u64,
     entries: BTreeSet<Ranked>,
 }
 
@@ -20,19 +20,28 @@ impl List {
     }
 
     pub fn add(&mut self, ranking: &Ranking, now: Timestamp) {
+        let expires = ranking.expires_at.millis();
         if !self.is_live(now) {
-            *self = Self { expires: u64::MAX, entries: BTreeSet::new() };
+            *self = Self { expires, entries: BTreeSet::new() };
         }
-        self.expires = self.expires.min(ranking.expires_at.millis());
-        let replaced: HashSet<_> = ranking.entries.iter().map(|entry| &entry.member).collect();
-        self.entries.retain(|entry| !replaced.contains(&entry.member));
+        self.expires = match ranking.lapse {
+            Lapse::Earliest => self.expires.min(expires),
+            Lapse::Latest => self.expires.max(expires),
+        };
+        self.remove(ranking.entries.iter().map(|entry| &entry.member));
         self.entries.extend(ranking.entries.iter().cloned());
         while self.entries.len() > ranking.keep {
             self.entries.pop_first();
         }
     }
 
-    pub fn down_from(&self, score: u64) -> impl Iterator<Item = &Ranked> {
-        self.entries.range(..Ranked { score: score + 1, member: Vec::new() }).rev()
+    pub fn remove<'a>(&mut self, members: impl Iterator<Item = &'a Vec<u8>>) {
+        let members: HashSet<_> = members.collect();
+        self.entries.retain(|entry| !members.contains(&entry.member));
+    }
+
+    pub fn down(&self, scores: RangeInclusive<u64>) -> impl Iterator<Item = &Ranked> {
+        let first_with = |score| Ranked { score, member: Vec::new() };
+        self.entries.range(first_with(*scores.start())..first_with(scores.end() + 1)).rev()
     }
 }

@@ -5,22 +5,27 @@ mod drain;
 mod ledger;
 mod list;
 mod snapshot;
+mod upkeep;
+mod words;
 
 use std::{
     hash::BuildHasher,
+    ops::RangeInclusive,
+    path::PathBuf,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
 };
 
+use ebbgate_model::Timestamp;
 use foldhash::{HashMap, fast::RandomState};
 use parking_lot::{Mutex, MutexGuard};
 use smallvec::SmallVec;
 
-pub use self::snapshot::SnapshotError;
-use self::{counter::Counter, list::List};
-use super::{Cell, EntryName, Mode, Outcome, Position, Ranked, Ranking};
+use self::list::List;
+pub use self::{counter::Counter, snapshot::SnapshotError};
+use super::{Cell, EntryName, Mode, Outcome, Ranked, Ranking, StoreError};
 use crate::Clock;
 
 /// Sweeps, snapshots and the growth of a table hold the lock for one shard at a time.
@@ -38,6 +43,8 @@ struct Inner {
     lists: Mutex<HashMap<EntryName, List>>,
     /// Since the last snapshot.
     changed: AtomicBool,
+    /// Where snapshots go. Held while one is written.
+    file: Mutex<Option<PathBuf>>,
 }
 
 impl EmbeddedStore {
@@ -48,12 +55,16 @@ impl EmbeddedStore {
             shards: Mutex::new((0..SHARDS).map(|_| Shard::default()).collect()),
             lists: Mutex::default(),
             changed: false.into(),
+            file: Mutex::default(),
         }))
     }
 
-    pub fn apply(&self, cells: &[Cell]) -> Outcome {
+    pub fn apply(&self, cells: &[Cell]) -> Result<Outcome, StoreError> {
         let mut shards = self.0.shards.lock();
         let now = self.0.clock.now();
+        if cells.first().is_some_and(|cell| self.is_fenced(&shards, &cell.name, now)) {
+            return Err(StoreError::Fenced);
+        }
         let mut changed = false;
 
         let mut readings = SmallVec::with_capacity(cells.len());
@@ -89,25 +100,37 @@ impl EmbeddedStore {
             }
         }
         self.note(changed);
-        outcome
+        Ok(outcome)
     }
 
-    pub fn rank(&self, rankings: &[Ranking]) {
-        let now = self.0.clock.now();
+    pub(super) fn rank(&self, rankings: &[Ranking]) -> Vec<EntryName> {
+        let (now, mut fenced) = (self.0.clock.now(), Vec::new());
         for ranking in rankings {
-            self.0.lists.lock().entry(ranking.name.clone()).or_default().add(ranking, now);
+            // Taken first, so that whoever raises a fence and then walks the lists sees this one.
+            let (shards, mut lists) = (self.0.shards.lock(), self.0.lists.lock());
+            if self.is_fenced(&shards, &ranking.name, now) {
+                fenced.push(ranking.name.clone());
+                continue;
+            }
+            drop(shards);
+            lists.entry(ranking.name.clone()).or_default().add(ranking, now);
         }
         self.note(!rankings.is_empty());
+        fenced
     }
 
-    pub fn top(&self, names: &[EntryName], from: Position, count: usize) -> Vec<Ranked> {
+    pub(super) fn top(
+        &self,
+        names: &[EntryName],
+        scores: RangeInclusive<u64>,
+        count: usize,
+    ) -> Vec<Ranked> {
         let (lists, now) = (self.0.lists.lock(), self.0.clock.now());
-        let live = |name| lists.get(name).filter(|list: &&List| list.is_live(now));
-        let entries = names.iter().enumerate().flat_map(|(index, name)| {
-            let skip = if index == 0 { from.skip } else { 0 };
-            live(name).into_iter().flat_map(|list| list.down_from(from.score)).skip(skip)
-        });
-        entries.take(count).cloned().collect()
+        let live = names.iter().filter_map(|name| lists.get(name)).filter(|list| list.is_live(now));
+        let mut entries: Vec<_> =
+            live.flat_map(|list| list.down(scores.clone()).take(count)).collect();
+        entries.sort_unstable_by(|one, other| other.cmp(one));
+        entries.into_iter().take(count).cloned().collect()
     }
 
     /// Frees what has expired. Reads never see it anyway.
@@ -134,6 +157,11 @@ impl EmbeddedStore {
     pub fn entries(&self) -> usize {
         let counters: usize = self.0.shards.lock().iter().map(HashMap::len).sum();
         counters + self.0.lists.lock().len()
+    }
+
+    fn is_fenced(&self, shards: &[Shard], name: &EntryName, now: Timestamp) -> bool {
+        let fence = name.fence();
+        shards[self.shard_of(&fence)].get(&*fence).is_some_and(|fence| fence.is_live(now))
     }
 
     fn shard_of(&self, name: &[u8]) -> usize {

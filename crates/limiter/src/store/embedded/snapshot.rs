@@ -37,9 +37,10 @@ enum Section<S, N, L> {
 }
 
 impl EmbeddedStore {
-    /// An empty store if there is no such file.
+    /// A store that saves to `path`; an empty one if there is no such file.
     pub fn load(path: &Path, clock: Clock) -> Result<Self, SnapshotError> {
         let store = Self::new(clock);
+        *store.0.file.lock() = Some(path.into());
         match fs::read(path) {
             Ok(bytes) => store.read(&bytes).ok_or_else(|| SnapshotError::Damaged(path.into()))?,
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}
@@ -49,11 +50,13 @@ impl EmbeddedStore {
     }
 
     /// Sweeps, then replaces the file in one step if anything has changed. Blocks.
-    pub fn save(&self, path: &Path) -> Result<(), SnapshotError> {
+    pub fn save(&self) -> Result<(), SnapshotError> {
+        let file = self.0.file.lock();
         self.sweep();
-        if !self.0.changed.swap(false, Ordering::Relaxed) {
+        let Some(path) = file.as_ref().filter(|_| self.0.changed.swap(false, Ordering::Relaxed))
+        else {
             return Ok(());
-        }
+        };
         // One fixed name: a copy left by a crash is overwritten, and does not outlive its entries.
         let draft = path.with_extension("draft");
         self.write(&draft).and_then(|()| fs::rename(&draft, path)).map_err(|error| {
@@ -122,7 +125,7 @@ mod tests {
         let change = Change::Charge { cost: 1, ceiling: Level::whole(9) };
         let step = Step::Tally(Periods::every(Span::minutes(1)), change);
         let cell = Cell { name: EntryName::default().and(b"marker"), mode: Mode::Enforce, step };
-        store.apply(&[cell]).readings[0].level.whole
+        store.apply(&[cell]).unwrap().readings[0].level.whole
     }
 
     fn saved() -> (tempfile::TempDir, PathBuf, Clock, EmbeddedStore) {
@@ -131,7 +134,7 @@ mod tests {
         let clock = Clock::starting_at(Timestamp::default());
         let store = EmbeddedStore::load(&path, clock.clone()).unwrap();
         charge(&store);
-        store.save(&path).unwrap();
+        store.save().unwrap();
         (folder, path, clock, store)
     }
 
@@ -147,7 +150,7 @@ mod tests {
         let on_disk = || String::from_utf8_lossy(&fs::read(&path).unwrap()).contains("marker");
         assert!(on_disk());
         clock.advance(Span::minutes(1));
-        store.save(&path).unwrap();
+        store.save().unwrap();
         assert!(!on_disk());
     }
 

@@ -1,73 +1,67 @@
 //! Lists as sorted sets.
 
-use std::sync::LazyLock;
+use std::{ops::RangeInclusive, sync::LazyLock};
 
-use redis::{FromRedisValue, Script, ScriptInvocation};
+use redis::Script;
 
-use super::RedisStore;
-use crate::store::{EntryName, Position, Ranked, Ranking, StoreError};
+use super::{RedisStore, with_clock};
+use crate::store::{EntryName, Lapse, Ranked, Ranking, StoreError};
 
-static RANK: LazyLock<Script> = LazyLock::new(|| {
-    Script::new(concat!(include_str!("lua/clock.lua"), include_str!("lua/rank.lua")))
-});
+static RANK: LazyLock<Script> = LazyLock::new(|| with_clock(include_str!("lua/rank.lua")));
 static TOP: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("lua/top.lua")));
 
 /// Keeps a call short, and its arguments well within what Lua can unpack.
 const ENTRIES_PER_CALL: usize = 500;
 
 impl RedisStore {
-    pub async fn rank(&self, rankings: &[Ranking]) -> Result<(), StoreError> {
-        let options = &self.link.options;
+    pub(in crate::store) async fn rank(
+        &self,
+        rankings: &[Ranking],
+    ) -> Result<Vec<EntryName>, StoreError> {
         let mut pieces = rankings
             .iter()
             .flat_map(|ranking| {
                 ranking.entries.chunks(ENTRIES_PER_CALL).map(move |entries| (ranking, entries))
             })
             .collect::<Vec<_>>();
+        let mut fenced = Vec::new();
         while !pieces.is_empty() {
-            let mut call = RANK.arg(options.time());
+            let mut call = RANK.arg(self.link.options.time());
             let mut size = 0;
             while size < ENTRIES_PER_CALL
                 && let Some((ranking, entries)) = pieces.pop()
             {
                 size += entries.len();
-                call.key(options.key(&ranking.name).as_slice());
-                call.arg(ranking.expires_at.millis()).arg(ranking.keep).arg(entries.len());
+                call.key(self.key(&ranking.name)).key(self.key(&ranking.name.fence()));
+                call.arg(ranking.expires_at.millis()).arg(u8::from(ranking.lapse == Lapse::Latest));
+                call.arg(ranking.keep).arg(entries.len());
                 for entry in entries {
                     call.arg(entry.score).arg(&entry.member);
                 }
             }
-            self.invoke::<()>(&call).await?;
+            let keys: Vec<Vec<u8>> = self.invoke(&call).await?;
+            fenced.extend(
+                keys.iter().map(|key| EntryName::from(&key[self.link.options.prefix.len()..])),
+            );
         }
-        Ok(())
+        Ok(fenced)
     }
 
-    pub async fn top(
+    pub(in crate::store) async fn top(
         &self,
         lists: &[EntryName],
-        from: Position,
+        scores: RangeInclusive<u64>,
         count: usize,
     ) -> Result<Vec<Ranked>, StoreError> {
-        let mut call = TOP.arg(from.score);
-        call.arg(from.skip).arg(count);
+        let mut call = TOP.arg(scores.end());
+        call.arg(scores.start()).arg(count);
         for name in lists {
-            call.key(self.link.options.key(name).as_slice());
+            call.key(self.key(name));
         }
         let entries: Vec<(Vec<u8>, f64)> = self.invoke(&call).await?;
         Ok(entries
             .into_iter()
             .map(|(member, score)| Ranked { score: score as u64, member })
             .collect())
-    }
-
-    async fn invoke<T: FromRedisValue>(
-        &self,
-        call: &ScriptInvocation<'_>,
-    ) -> Result<T, StoreError> {
-        let mut connection = self.link.connection.read().clone().ok_or(StoreError::Unavailable)?;
-        call.invoke_async(&mut connection).await.map_err(|error| {
-            tracing::warn!(store = %self.link.options.name, %error, "a list could not be read or written");
-            StoreError::Unavailable
-        })
     }
 }

@@ -1,6 +1,8 @@
 //! The store on Redis or Valkey.
 
+mod health;
 mod lists;
+mod upkeep;
 mod wire;
 mod worker;
 
@@ -8,7 +10,10 @@ use std::{sync::Arc, time::Duration};
 
 use ebbgate_model::{Name, Span};
 use parking_lot::RwLock;
-use redis::{AsyncConnectionConfig, Client, RedisResult, aio::MultiplexedConnection};
+use redis::{
+    AsyncConnectionConfig, Client, FromRedisValue, RedisResult, Script, ScriptInvocation,
+    aio::MultiplexedConnection,
+};
 use tokio::sync::{mpsc, oneshot};
 
 use super::{Cell, Cells, EntryName, Hold, Mode, Outcome, Step, StoreError};
@@ -38,7 +43,13 @@ pub struct RedisStore {
 /// Dropping a job tells its caller that the store is unavailable.
 struct Job {
     cells: Cells,
-    reply: oneshot::Sender<Outcome>,
+    reply: oneshot::Sender<Result<Outcome, StoreError>>,
+}
+
+impl Job {
+    fn fence(&self) -> Option<EntryName> {
+        self.cells.first().map(|cell| cell.name.fence())
+    }
 }
 
 struct Link {
@@ -65,17 +76,55 @@ impl RedisStore {
         }
         let (reply, outcome) = oneshot::channel();
         self.queue.try_send(Job { cells, reply }).map_err(|_| StoreError::Overloaded)?;
-        outcome.await.map_err(|_| StoreError::Unavailable)
+        outcome.await.map_err(|_| StoreError::Unavailable)?
     }
 
     pub fn is_answering(&self) -> bool {
         self.link.connection.read().is_some()
     }
+
+    /// Host, port and database, without any password.
+    pub fn address(&self) -> String {
+        let info = self.link.client.get_connection_info();
+        format!("{}/{}", info.addr(), info.redis_settings().db())
+    }
+
+    /// A connection for work that no check waits for.
+    fn patient(&self) -> Result<MultiplexedConnection, StoreError> {
+        let mut connection = self.link.connection.read().clone().ok_or(StoreError::Unavailable)?;
+        connection.set_response_timeout(self.link.options.patience());
+        Ok(connection)
+    }
+
+    async fn invoke<T: FromRedisValue>(
+        &self,
+        call: &ScriptInvocation<'_>,
+    ) -> Result<T, StoreError> {
+        self.checked(call.invoke_async(&mut self.patient()?).await)
+    }
+
+    fn checked<T>(&self, result: RedisResult<T>) -> Result<T, StoreError> {
+        result.map_err(|error| {
+            // Its detail may quote the command, and so a pseudonym.
+            let (store, cause) =
+                (&self.link.options.name, error.code().unwrap_or(error.category()));
+            tracing::warn!(%store, cause, "a call to the store failed");
+            StoreError::Unavailable
+        })
+    }
+
+    fn key(&self, name: &[u8]) -> Vec<u8> {
+        self.link.options.key(name).into_vec()
+    }
+}
+
+fn with_clock(script: &str) -> Script {
+    Script::new(&[include_str!("lua/clock.lua"), script].concat())
 }
 
 impl Link {
     async fn connect(&self) -> RedisResult<MultiplexedConnection> {
-        let patience = self.options.deadline.max(Duration::from_secs(2));
+        let patience = self.options.patience();
         let config = AsyncConnectionConfig::new()
             .set_connection_timeout(Some(patience))
             .set_response_timeout(Some(patience));
@@ -103,6 +152,10 @@ impl Link {
 }
 
 impl RedisOptions {
+    fn patience(&self) -> Duration {
+        self.deadline.max(Duration::from_secs(2))
+    }
+
     /// Every script's first argument: the given time, or 0 for Redis's own.
     fn time(&self) -> u64 {
         self.clock.given().map_or(0, ebbgate_model::Timestamp::millis)

@@ -4,11 +4,11 @@
 use std::sync::LazyLock;
 
 use ebbgate_model::Timestamp;
-use foldhash::{HashMap, HashMapExt};
-use redis::{ErrorKind, RedisResult, Script, aio::MultiplexedConnection};
+use foldhash::{HashMap, HashMapExt, HashSet};
+use redis::{ErrorKind, RedisResult, Script, Value, aio::MultiplexedConnection};
 
-use super::{Job, RedisOptions};
-use crate::store::{Change, Hold, Level, Mode, Outcome, Reading, Step};
+use super::{Job, RedisOptions, with_clock};
+use crate::store::{Change, EntryName, Hold, Level, Mode, Outcome, Reading, Step};
 
 /// Redis has no `require`, so each kind's file becomes the body of a function.
 static COUNTERS: LazyLock<Script> = LazyLock::new(|| {
@@ -19,19 +19,25 @@ static COUNTERS: LazyLock<Script> = LazyLock::new(|| {
         include_str!("lua/hold.lua"),
     ];
     let kinds = kinds.map(|file| format!("function()\n{file}end")).join(",\n");
-    let (clock, main) = (include_str!("lua/clock.lua"), include_str!("lua/counters.lua"));
-    Script::new(&format!("{clock}local kinds = {{\n{kinds}\n}}\n{main}"))
+    with_clock(&format!("local kinds = {{\n{kinds}\n}}\n{}", include_str!("lua/counters.lua")))
 });
 
 const NUMBER: usize = size_of::<f64>();
 const READING: usize = 1 + 4 * NUMBER;
+
+pub(super) enum Answer {
+    /// One for each job.
+    Outcomes(Vec<Outcome>),
+    /// These fences are up, and no job has run.
+    Fenced(Vec<EntryName>),
+}
 
 /// The client sends the script again only after NOSCRIPT, when Redis has not run it.
 pub(super) async fn call(
     connection: &mut MultiplexedConnection,
     options: &RedisOptions,
     jobs: &[Job],
-) -> RedisResult<Vec<Outcome>> {
+) -> RedisResult<Answer> {
     let count = jobs.iter().map(|job| job.cells.len()).sum();
     let mut call = COUNTERS.prepare_invoke();
     // Keys and steps are sent once each, and cells refer to them by number, from 1.
@@ -55,8 +61,19 @@ pub(super) async fn call(
             cells.push(u8::from(position + 1 == job.cells.len()));
         }
     }
-    let reply: Vec<u8> =
-        call.arg(options.time()).arg(packed_steps).arg(cells).invoke_async(connection).await?;
+    let fences: HashSet<_> = jobs.iter().filter_map(Job::fence).collect();
+    for fence in &fences {
+        call.key(options.key(fence).as_slice());
+    }
+    call.arg(options.time()).arg(packed_steps).arg(cells).arg(fences.len());
+    let reply = match call.invoke_async(connection).await? {
+        Value::BulkString(reply) => reply,
+        fenced => {
+            let keys: Vec<Vec<u8>> = redis::from_redis_value(fenced)?;
+            let names = keys.iter().map(|key| EntryName::from(&key[options.prefix.len()..]));
+            return Ok(Answer::Fenced(names.collect()));
+        }
+    };
     if reply.len() != NUMBER + count * READING {
         return Err(
             (ErrorKind::UnexpectedReturnType, "the script's reply has the wrong length").into()
@@ -68,7 +85,7 @@ pub(super) async fn call(
     let mut readings = readings.chunks_exact(READING).map(decode);
     let outcome =
         |job: &Job| Outcome { now, readings: readings.by_ref().take(job.cells.len()).collect() };
-    Ok(jobs.iter().map(outcome).collect())
+    Ok(Answer::Outcomes(jobs.iter().map(outcome).collect()))
 }
 
 /// What the script calls `kind, action, mode` and `amount, x, y, z, a, b, c`.

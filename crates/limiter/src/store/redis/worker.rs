@@ -8,7 +8,11 @@ use tokio::{
     time::{MissedTickBehavior, interval, timeout},
 };
 
-use super::{Job, Link, wire};
+use super::{
+    Job, Link,
+    wire::{self, Answer},
+};
+use crate::store::StoreError;
 
 /// A call takes no further operation once it has this many cells, so Redis is never held up long.
 const CELLS_PER_CALL: usize = 1024;
@@ -65,10 +69,21 @@ async fn serve(
             batch.push(job);
             next = if cells < CELLS_PER_CALL { jobs.try_recv().ok() } else { None };
         }
-        let outcomes = wire::call(connection, &link.options, &batch).await?;
+        let outcomes = loop {
+            match wire::call(connection, &link.options, &batch).await? {
+                Answer::Outcomes(outcomes) => break outcomes,
+                Answer::Fenced(fences) => {
+                    let behind =
+                        |job: &mut Job| job.fence().is_some_and(|fence| fences.contains(&fence));
+                    for job in batch.extract_if(.., behind) {
+                        let _ = job.reply.send(Err(StoreError::Fenced));
+                    }
+                }
+            }
+        };
         for (job, outcome) in batch.drain(..).zip(outcomes) {
             // The caller may have hung up.
-            let _ = job.reply.send(outcome);
+            let _ = job.reply.send(Ok(outcome));
         }
     }
 }

@@ -7,7 +7,7 @@
 --                                    stored value, and returns it and whether the step fits
 --   step.finish(step, counter, changes, fits)  makes the change if told to, and returns the reading
 -- A counter is a table with `expires`. When it needs writing, `dirty` is the function that packs it.
--- `born` is when it was last charged while empty.
+-- `born` is when it was last charged while empty. A value begins with its kind: see `words.rs`.
 local ENFORCE, PEEK, CLEAR = 0, 2, 0
 
 -- A kind's file is run only if the batch has use for it.
@@ -28,6 +28,17 @@ end
 
 local call, byte, pack = redis.call, string.byte, struct.pack
 local values = #KEYS > 0 and call('MGET', unpack(KEYS)) or {}
+
+-- The last ARGV[4] keys are fences. If one is up nothing runs, and the reply is a list of those.
+local fenced
+for key = #KEYS - ARGV[4] + 1, #KEYS do
+  if values[key] then
+    fenced = fenced or {}
+    fenced[#fenced + 1] = KEYS[key]
+  end
+end
+if fenced then return fenced end
+
 local counters, cleared = {}, {}
 -- The cells of the operation at hand, by field, because a table for each cell is slow.
 local cell_keys, cell_steps, cell_fits, count, admitted = {}, {}, {}, 0, true

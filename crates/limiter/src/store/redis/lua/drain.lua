@@ -1,7 +1,7 @@
 -- A level that falls at a steady rate: `whole` units, and `part` in 1 / window of a unit.
 local pack, read = struct.pack, struct.unpack
 local ceil, fmod, max, min = math.ceil, math.fmod, math.max, math.min
-local VALUE, MAX_TOTAL, EXACT = '<I6I6I6I6I6I6I6I6', 2 ^ 47, 2 ^ 53
+local VALUE, MAX_TOTAL, EXACT = '<xI6I6I6I6I6I6I6I6', 2 ^ 47, 2 ^ 53
 
 local function divide(number, divisor)
   local rest = fmod(number, divisor)
@@ -25,7 +25,7 @@ local function drained(since, rate, window)
 end
 
 local function save(c)
-  return pack(VALUE, c.expires, c.whole, c.part, c.born, c.refunded, now, c.step.rate, c.step.window)
+  return pack('<BI6I6I6I6I6I6I6I6', 3, c.expires, c.whole, c.part, c.born, c.refunded, now, c.step.rate, c.step.window)
 end
 
 -- `step` has the rate from now on.

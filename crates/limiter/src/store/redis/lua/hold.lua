@@ -1,10 +1,10 @@
 -- Refuses until a time.
 local pack, read, max = struct.pack, struct.unpack, math.max
-local VALUE = '<I6I6I6I6'
+local VALUE = '<xI6I6I6I6'
 local CHECK, RAISE = 0, 1
 
 local function save(counter)
-  return pack(VALUE, counter.expires, counter.strikes, counter.ends, counter.mark)
+  return pack('<BI6I6I6I6', 4, counter.expires, counter.strikes, counter.ends, counter.mark)
 end
 
 local function look(step, counter, value)

@@ -1,10 +1,10 @@
 -- Amounts that each lapse in their own time. A counter's value stays packed: a header, and then
 -- the entries, the earliest lapse first. A check touches only the two ends.
 local pack, read, sub, fmod, min = struct.pack, struct.unpack, string.sub, math.fmod, math.min
-local HEADER, ENTRY, ENTRY_SIZE, MAX_TOTAL = '<I6I6I6I6', '<I6I6', 12, 2 ^ 47
+local HEADER, ENTRY, ENTRY_SIZE, MAX_TOTAL = '<xI6I6I6I6', '<I6I6', 12, 2 ^ 47
 
 local function save(counter)
-  return pack(HEADER, counter.expires, counter.total, counter.born, counter.window) .. counter.entries
+  return pack('<BI6I6I6I6', 2, counter.expires, counter.total, counter.born, counter.window) .. counter.entries
 end
 
 -- Moves every lapse by `shift`, for an edited window.

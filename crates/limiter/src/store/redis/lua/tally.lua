@@ -1,6 +1,6 @@
 -- One total, which lapses when its period ends.
 local pack, read, fmod, max = struct.pack, struct.unpack, math.fmod, math.max
-local VALUE, MAX_TOTAL = '<I6I6I6', 2 ^ 47
+local VALUE, MAX_TOTAL = '<xI6I6I6', 2 ^ 47
 
 local function period_end(time, start, finish, length)
   if time < start then return start elseif time < finish then return finish end
@@ -8,7 +8,7 @@ local function period_end(time, start, finish, length)
 end
 
 local function save(counter)
-  return pack(VALUE, counter.expires, counter.total, counter.born)
+  return pack('<BI6I6I6', 1, counter.expires, counter.total, counter.born)
 end
 
 local function look(step, counter, value)

@@ -1,0 +1,13 @@
+//! Work that walks the stores: checking lives, finding one person's entries, and moving tenants.
+
+mod mention;
+pub(crate) mod moves;
+mod survey;
+mod traces;
+
+pub use self::{
+    mention::mentions,
+    moves::absorb,
+    survey::{Pace, Survey},
+    traces::{Trace, Traces},
+};

@@ -1,0 +1,82 @@
+//! Walks a store, and holds every entry to its retention.
+
+use ebbgate_model::{ClassEvidence, Classes, DataClass, Evidence, Retention, TenantId, Timestamp};
+use foldhash::HashMap;
+use tokio::time::{Instant, sleep};
+
+use crate::{
+    EntryKind, Limiter, Tenants,
+    store::{EntryName, Expiry, Store, StoreError},
+};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Pace {
+    /// Someone is waiting for it.
+    Brisk,
+    /// It takes a twentieth of the store's time at most.
+    Gentle,
+}
+
+/// What was found, by tenant. A store's own entries and strangers count as `None`.
+pub type Survey = HashMap<Option<TenantId>, Evidence>;
+
+impl Limiter {
+    /// Repairs as it goes, and adds to `survey` even if the store fails on the way. `retention` is
+    /// for entries of no known tenant. Returns how many entries there are.
+    pub async fn survey(
+        &self,
+        store: &Store,
+        tenants: Tenants<'_>,
+        retention: &Retention,
+        pace: Pace,
+        survey: &mut Survey,
+    ) -> Result<u64, StoreError> {
+        let (mut walk, mut count, mut began) =
+            (store.walk(EntryName::default()), 0, Instant::now());
+        while let Some(names) = walk.next().await? {
+            let (now, expiries) = store.expiries(&names).await?;
+            let mut repairs = Vec::new();
+            for (name, expiry) in names.into_iter().zip(expiries) {
+                let tenant = name.tenant().and_then(tenants);
+                let retention = tenant.as_ref().map_or(retention, |tenant| &tenant.retention);
+                let latest = latest_end(&name, retention, now);
+                let (end, without_expiry, over_policy) = match expiry {
+                    Expiry::Gone => continue,
+                    Expiry::Never => (latest, 1, 0),
+                    Expiry::At(end) => (end.min(latest), 0, (end > latest).into()),
+                };
+                let found = ClassEvidence {
+                    entries: 1,
+                    longest_life: now.until(end),
+                    without_expiry,
+                    over_policy,
+                };
+                let evidence = survey.entry(tenant.map(|tenant| tenant.id)).or_default();
+                evidence.of(classes(&name).main()).add(found);
+                repairs.extend((found.repaired() > 0).then_some((name, latest)));
+                count += 1;
+            }
+            store.shorten(&repairs).await?;
+            if pace == Pace::Gentle && began.elapsed().as_millis() > 0 {
+                sleep(began.elapsed() * 19).await;
+                began = Instant::now();
+            }
+        }
+        store.persist().await?;
+        Ok(count)
+    }
+}
+
+/// A name that cannot be read may be about anyone.
+fn classes(name: &EntryName) -> Classes {
+    let any = || [DataClass::Ip, DataClass::Login, DataClass::User].into_iter().collect();
+    name.classes().unwrap_or_else(any)
+}
+
+fn latest_end(name: &EntryName, retention: &Retention, now: Timestamp) -> Timestamp {
+    let life = retention.longest(classes(name));
+    match name.kind() {
+        Some(EntryKind::Denials) => name.start().unwrap_or(now) + life,
+        _ => now + life,
+    }
+}
