@@ -36,7 +36,7 @@ test("a fault is shown at its field, and nothing typed is lost", async ({ page, 
   await fill(page, { Window: "1h" });
   await press(page, "Save limit");
   await expect(rows(page, "Limits")).toHaveCount(1);
-  const tenant = await (await server.call("GET", "/v1/tenants/acme")).json();
+  const tenant = await server.json("GET", "/v1/tenants/acme");
   expect(tenant.limits).toMatchObject([
     {
       limit: 1000,
@@ -89,7 +89,7 @@ test("a plan's limit is overridden for a tenant and for a key, and comes back", 
   await expect(page.getByText("applies to 1 tenant on this plan")).toBeVisible();
   await press(page, "Save limit");
   await expect(page).toHaveURL("/plans/growth");
-  const { id, key } = await (await server.call("POST", "/v1/tenants/acme/keys", { name: "Batch" })).json();
+  const { id, key } = await server.json("POST", "/v1/tenants/acme/keys", { name: "Batch" });
 
   for (const [path, amount] of [
     ["/tenants/acme/limits", "50"],

@@ -1,3 +1,4 @@
+import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
 import { Server } from "./server";
 
@@ -35,8 +36,8 @@ export const test = base.extend<Options & { server: Server }>({
     });
 
     await page.goto(server.setupLink);
-    await fill(page, { Email: EMAIL, Password: PASSWORD, "Repeated password": PASSWORD });
-    await press(page, "Create account");
+    await fill(page, { Email: EMAIL });
+    await choosePassword(page);
     await expect(page.getByRole("heading", { name: "Overview" })).toBeVisible();
     await use(page);
     await page.close();
@@ -60,4 +61,35 @@ export async function press(page: Page, name: string): Promise<void> {
 
 export function rows(page: Page, table: string): Locator {
   return page.getByRole("group", { name: table, exact: true }).locator("tbody tr");
+}
+
+/** What the page says has been done. */
+export function notice(page: Page): Locator {
+  return page.locator("main > .notice");
+}
+
+export async function choosePassword(page: Page): Promise<void> {
+  await fill(page, { Password: PASSWORD, "Repeated password": PASSWORD });
+  await press(page, "Create account");
+}
+
+/** Signs in as someone who has just been invited. */
+export async function become(page: Page, server: Server, role: string): Promise<void> {
+  const tenant = ["owner", "viewer"].includes(role) ? "acme" : undefined;
+  const { link } = await server.json("POST", "/v1/accounts", { email: `${role}@example.com`, role, tenant });
+  await page.goto(link);
+  await choosePassword(page);
+}
+
+/** The page is accessible, and nothing on it is too wide. Both need scripts to tell. */
+export async function inspect(page: Page): Promise<void> {
+  if (test.info().project.name !== "islands") return;
+  const { violations } = await new AxeBuilder({ page }).analyze();
+  const faults = violations.map(({ id, nodes }) => `${id}: ${nodes[0]?.html}`);
+  const tooWide = await page
+    .locator("html, main .scrolls:not(section > h2 ~ *)")
+    .evaluateAll((all) =>
+      all.filter((one) => one.scrollWidth > one.clientWidth).map((one) => one.ariaLabel ?? "page"),
+    );
+  expect.soft([...faults, ...tooWide.map((what) => `too wide: ${what}`)], page.url()).toEqual([]);
 }

@@ -1,4 +1,3 @@
-import AxeBuilder from "@axe-core/playwright";
 import { expect } from "@playwright/test";
 import { field, fill, press, rows, test } from "./fixtures";
 
@@ -39,88 +38,64 @@ test("older denials are a link away", async ({ page, server }) => {
   await server.checks(62);
   await page.goto("/tenants/acme/denials");
   await expect(page.getByRole("link", { name: "Older" })).toBeVisible();
-  await expect
-    .poll(async () => (await (await server.call("GET", "/v1/tenants/acme/denials")).json()).items.length)
-    .toBe(60);
+  await expect.poll(async () => (await server.json("GET", "/v1/tenants/acme/denials")).items.length).toBe(60);
   await page.reload();
   await press(page, "Older");
   await expect(rows(page, "Recent 429s")).toHaveCount(10);
 });
 
-test("a new key can be copied", { tag: "@islands" }, async ({ page, server, context }) => {
+test("a new key can be copied", { tag: "@scripts" }, async ({ page, server, context }) => {
   await context.grantPermissions(["clipboard-read", "clipboard-write"]);
   await server.tenant({});
   await page.goto("/tenants/acme/new-key");
   await fill(page, { Name: "Production" });
   await press(page, "Issue key");
-  await press(page, "Copy");
+  await page.getByRole("button", { name: "Copy" }).first().click();
   await expect(page.getByRole("button", { name: "Copied" })).toBeVisible();
   expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(
     await page.locator("#secret").innerText(),
   );
 });
 
-for (const [colorScheme, width] of [
-  ["light", 1440],
-  ["dark", 390],
-] as const) {
-  test(`every page is accessible and fits: ${colorScheme}, ${width} px`, { tag: "@islands" }, async ({
-    page,
-    server,
-  }) => {
-    await page.emulateMedia({ colorScheme });
-    await page.setViewportSize({ width, height: 900 });
-    await server.call("PUT", "/v1/plans/growth", { limits });
-    await server.tenant({
-      name: "Acme ".repeat(24),
-      plan: "growth",
-      limits: [{ name: "per-ip", per: ["ip"], limit: 9, window: "1m" }],
-    });
-    const { id, key } = await (
-      await server.call("POST", "/v1/tenants/acme/keys", { name: "W".repeat(120) })
-    ).json();
-    await server.checks(4, { key, ip: "203.0.113.7" });
+test("the list of denials can be filtered and paused", { tag: "@scripts" }, async ({ page, server }) => {
+  await server.tenant({ limits: [...limits, { name: "trial", limit: 1, window: "1h", shadow: true }] });
+  await server.checks(3);
+  await page.goto("/denials");
+  await expect(rows(page, "Recent 429s")).toHaveCount(2);
+  await field(page, "Kind").selectOption("Refused");
+  await press(page, "Filter");
+  await expect(page).toHaveURL(/kind=refused/);
+  await expect(rows(page, "Recent 429s")).toHaveCount(1);
 
-    const tenant = [
-      "",
-      "/limits",
-      "/limits/editor",
-      "/keys",
-      "/new-key",
-      `/keys/${id}`,
-      "/denials",
-      "/controls",
-      "/settings",
-      "/delete",
-    ];
-    const others = [
-      "/",
-      "/tenants",
-      "/new-tenant",
-      "/plans",
-      "/plans/growth",
-      "/denials",
-      "/tokens",
-      "/audit",
-      "/sign-in",
-      "/nowhere",
-    ];
-    for (const path of [...tenant.map((rest) => `/tenants/acme${rest}`), ...others]) {
-      await page.goto(path);
-      const scrolling = await page
-        .locator(".scrolls")
-        .evaluateAll((tables) => tables.filter((table) => table.scrollWidth > table.clientWidth).length);
-      expect.soft(scrolling, `tables that do not fit on ${path}`).toBe(0);
-      const { violations } = await new AxeBuilder({ page }).analyze();
-      expect
-        .soft(
-          violations.map(({ id, nodes }) => `${id}: ${nodes[0]?.html}`),
-          path,
-        )
-        .toEqual([]);
-      expect
-        .soft(await page.evaluate(() => document.documentElement.scrollWidth), path)
-        .toBeLessThanOrEqual(width);
-    }
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  await field(page, "Pause").check();
+  await server.checks(2);
+  await expect(rows(other, "Recent 429s")).toHaveCount(3);
+  await expect(rows(page, "Recent 429s")).toHaveCount(1);
+  await field(page, "Pause").uncheck();
+  await expect(rows(page, "Recent 429s")).toHaveCount(3);
+});
+
+test.describe("in another time zone", () => {
+  test.use({ timezoneId: "Asia/Tokyo" });
+
+  test("times are typed and shown in it", { tag: "@scripts" }, async ({ page, server }) => {
+    await server.tenant({});
+    await page.goto("/tenants/acme/new-key");
+    await fill(page, { Name: "Production", Expiry: "2099-02-01T09:30" });
+    await press(page, "Issue key");
+    const [key] = (await server.json("GET", "/v1/tenants/acme/keys")).items;
+    expect(key.expires_at).toBe("2099-02-01T00:30:00Z");
+    await page.goto(`/tenants/acme/keys/${key.id}`);
+    await expect(page.getByText("1 Feb 2099, 09:30")).toBeVisible();
+    await expect(field(page, "Expiry")).toHaveValue("2099-02-01T09:30");
   });
-}
+});
+
+test("the keyboard reaches the content and the search", { tag: "@scripts" }, async ({ page }) => {
+  await page.keyboard.press("Tab");
+  await expect(page.getByRole("link", { name: "Skip to the content" })).toBeFocused();
+  await page.keyboard.press("/");
+  await expect(field(page, "Find a tenant")).toBeFocused();
+});

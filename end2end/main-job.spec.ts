@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { EMAIL, field, fill, PASSWORD, press, rows, test } from "./fixtures";
+import { EMAIL, field, fill, notice, PASSWORD, press, rows, test } from "./fixtures";
 
 test("an administrator goes from nothing to live 429s, and revokes the key", async ({ page, server }) => {
   await press(page, "Create tenant");
@@ -27,13 +27,14 @@ test("an administrator goes from nothing to live 429s, and revokes the key", asy
   await expect(rows(page, "Budgets")).toContainText(["3 left of 3"]);
   const check = { key, ip: "203.0.113.7" };
   expect(await server.checks(2, check, token)).toEqual([200, 200]);
-  await expect(rows(page, "Budgets")).toContainText([/1 left of 3\s*Busiest:\s*Production/]);
+  await expect(rows(page, "Budgets")).toContainText([/1 left of 3\s*Production/]);
   expect(await server.checks(3, check, token)).toEqual([200, 429, 429]);
   await expect(rows(page, "Budgets")).toContainText(["Exhausted"]);
   await expect(rows(page, "Recent 429s")).toContainText([/Production.*ip·/, /3 requests per hour/]);
   expect(await page.content()).not.toContain("203.0.113.7");
 
   await press(page, "Keys");
+  await press(page, "Production");
   await press(page, "Revoke");
   await press(page, "Revoke key");
   await expect(rows(page, "API keys")).toContainText(["Revoked"]);
@@ -93,7 +94,7 @@ test("support resets and blocks an address that appears in no URL", async ({ pag
   ] as const) {
     await fill(page, { "IP address": ip });
     await press(page, action);
-    await expect(page.getByRole("status")).toHaveText(done);
+    await expect(notice(page)).toHaveText(done);
     await expect(page).toHaveURL("/tenants/acme/controls");
     expect(await server.checks(1, { ip })).toEqual([status]);
   }

@@ -54,9 +54,23 @@ export class Server {
     return fetch(this.url + path, { method, headers, body: body && JSON.stringify(body) });
   }
 
-  async tenant(settings: object): Promise<void> {
-    const response = await this.call("PUT", "/v1/tenants/acme", { name: "Acme", ...settings });
+  /** The reply of a call that must succeed. */
+  async json(method: string, path: string, body?: object) {
+    const response = await this.call(method, path, body);
     if (!response.ok) throw new Error(await response.text());
+    return response.json();
+  }
+
+  async tenant(settings: object): Promise<void> {
+    await this.json("PUT", "/v1/tenants/acme", { name: "Acme", ...settings });
+  }
+
+  /** The statuses of `count` failed logins at the tenant `acme`. */
+  async logins(count: number, account: string): Promise<number[]> {
+    const [statuses, attempt] = [[] as number[], { tenant: "acme", account, ip: "203.0.113.7" }];
+    while (statuses.length < count)
+      statuses.push((await this.call("POST", "/v1/login/attempt", attempt)).status);
+    return statuses;
   }
 
   /** The statuses of `count` checks for the tenant `acme`, one after another. */

@@ -4,7 +4,8 @@ use std::{collections::BTreeMap, net::IpAddr, time::Duration};
 
 use anyhow::{Context, Result};
 use ebbgate_model::{
-    Actor, Check, Costs, KeyStatus, Label, Name, NewKey, PageRequest, PlanSettings, TenantSettings,
+    Actor, Address, Check, Costs, KeyStatus, Label, LoginAttempt, LoginResult, Name, NewKey,
+    PageRequest, PlanSettings, TenantSettings,
 };
 use ebbgate_service::{Error, Expect, Service};
 use rand::seq::IndexedRandom;
@@ -29,6 +30,9 @@ struct Example {
     requests: Vec<String>,
     /// The chance of a request at each tick.
     share: f64,
+    /// The same for a login.
+    #[serde(default)]
+    logins: f64,
     #[serde(skip)]
     issued: Vec<String>,
 }
@@ -67,9 +71,14 @@ impl Demo {
 
     pub async fn trickle(self, stopping: CancellationToken) {
         while stopping.run_until_cancelled(tokio::time::sleep(TICK)).await.is_some() {
-            for example in self.tenants.iter().filter(|example| rand::random_bool(example.share)) {
+            for example in &self.tenants {
+                let outcome = match rand::random::<f64>() {
+                    luck if luck < example.share => self.send(example).await,
+                    luck if luck < example.share + example.logins => self.log_in(example).await,
+                    _ => continue,
+                };
                 // Someone trying the dashboard may have revoked the key or deleted the tenant.
-                if let Err(error) = self.send(example).await {
+                if let Err(error) = outcome {
                     tracing::debug!(%error, "a demo check was not decided");
                 }
             }
@@ -80,13 +89,12 @@ impl Demo {
         let request = example.requests.choose(&mut rand::rng());
         let (method, path) =
             request.and_then(|request| request.split_once(' ')).context("no request to make")?;
-        // A few clients make most of the requests. The addresses are reserved for documentation.
-        let client = (rand::random::<f64>().powi(4) * 30.0) as u8;
+        let (client, ip) = client();
         let key = example.issued.choose(&mut rand::rng()).map(|key| key.as_str().into());
         let check = Check {
             key,
             tenant: Some(example.slug.clone()),
-            ip: Some(IpAddr::from([203, 0, 113, client]).into()),
+            ip: Some(ip),
             user: Some(client.to_string().parse()?),
             method: Some(method.parse()?),
             path: Some(path.parse()?),
@@ -96,6 +104,23 @@ impl Demo {
         self.service.check(ACTOR, &check).await?;
         Ok(())
     }
+
+    /// The busiest client does not know the password.
+    async fn log_in(&self, example: &Example) -> Result<()> {
+        let ((client, ip), tenant) = (client(), example.slug.clone());
+        let account = format!("user-{client}@example.com").parse()?;
+        let attempt = LoginAttempt { tenant, account, ip, device: None };
+        if let Some(attempt) = self.service.login_attempt(ACTOR, &attempt).await?.attempt {
+            self.service.login_result(ACTOR, &LoginResult { attempt, success: client > 0 }).await?;
+        }
+        Ok(())
+    }
+}
+
+/// A few clients make most of the requests. The addresses are reserved for documentation.
+fn client() -> (u8, Address) {
+    let client = (rand::random::<f64>().powi(4) * 30.0) as u8;
+    (client, IpAddr::from([203, 0, 113, client]).into())
 }
 
 fn unless_it_conflicts<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {

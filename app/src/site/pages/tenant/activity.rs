@@ -4,7 +4,7 @@ use axum::http::StatusCode;
 use ebbgate_model::Totals;
 use leptos::prelude::*;
 
-use super::{Tab, Visit, advice::Advice};
+use super::{Tab, Visit, advice::Advice, glance};
 use crate::{
     form::Values,
     live::LiveTenant,
@@ -32,6 +32,7 @@ pub async fn budgets(visit: Visit, asked: Asked) -> Reply {
     });
     let (home, path, query) =
         (viewer.home(), visit.export("usage"), Values::default().with("tenant", &slug));
+    let glance = if visit.in_portal() { Some(glance::load(&visit).await?) } else { None };
     visit.show(Tab::BUDGETS, StatusCode::OK, move || {
         view! {
             <div class="toolbar">
@@ -39,6 +40,7 @@ pub async fn budgets(visit: Visit, asked: Asked) -> Reply {
                 <Downloads path query what="Export usage" />
             </div>
             <LiveTenant slug range home initial />
+            {glance.map(|glance| glance())}
             {command.map(|command| view! { <FirstCall title="Send a first check" command /> })}
         }
     })

@@ -4,6 +4,7 @@ mod activity;
 mod advice;
 mod controls;
 mod denial;
+mod glance;
 mod key;
 mod keys;
 mod limits;
