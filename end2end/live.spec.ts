@@ -88,7 +88,7 @@ test.describe("in another time zone", () => {
     const [key] = (await server.json("GET", "/v1/tenants/acme/keys")).items;
     expect(key.expires_at).toBe("2099-02-01T00:30:00Z");
     await page.goto(`/tenants/acme/keys/${key.id}`);
-    await expect(page.getByText("1 Feb 2099, 09:30")).toBeVisible();
+    await expect(page.locator(".facts-list")).toContainText("1 Feb 2099, 09:30");
     await expect(field(page, "Expiry")).toHaveValue("2099-02-01T09:30");
   });
 });

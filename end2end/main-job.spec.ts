@@ -25,13 +25,13 @@ test("an administrator goes from nothing to live 429s, and revokes the key", asy
 
   await page.goto("/tenants/acme");
   await expect(rows(page, "Budgets")).toContainText(["3 left of 3"]);
-  const check = { key, ip: "203.0.113.7" };
+  const check = { key, ip: "198.51.100.9" };
   expect(await server.checks(2, check, token)).toEqual([200, 200]);
   await expect(rows(page, "Budgets")).toContainText([/1 left of 3\s*Production/]);
   expect(await server.checks(3, check, token)).toEqual([200, 429, 429]);
   await expect(rows(page, "Budgets")).toContainText(["Exhausted"]);
   await expect(rows(page, "Recent 429s")).toContainText([/Production.*ip·/, /3 requests per hour/]);
-  expect(await page.content()).not.toContain("203.0.113.7");
+  expect(await page.content()).not.toContain(check.ip);
 
   await press(page, "Keys");
   await press(page, "Production");

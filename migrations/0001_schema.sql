@@ -139,6 +139,8 @@ CREATE INDEX recovery_codes_by_account ON recovery_codes (account_id);
 CREATE TABLE links (
     hash TEXT PRIMARY KEY,
     account_id TEXT REFERENCES accounts (id) ON DELETE CASCADE,
+    -- As in the audit log. A link ends with the rights of whoever made it.
+    issued_by TEXT,
     expires_at BIGINT NOT NULL
 );
 
@@ -254,11 +256,13 @@ CREATE TABLE subject_requests (
     subject TEXT NOT NULL,
     tenant_id TEXT NOT NULL,
     tenant TEXT,
-    position BIGINT NOT NULL UNIQUE,
+    position BIGINT PRIMARY KEY,
+    -- While it is open: 16 bits that tell identifiers under one reference apart.
+    tag TEXT,
     received_at BIGINT NOT NULL,
     handled_at BIGINT,
     entries BIGINT NOT NULL,
-    PRIMARY KEY (reference, kind, subject, tenant_id)
+    UNIQUE (reference, kind, subject, tenant_id, tag)
 );
 
 CREATE TABLE retention_checks (

@@ -135,3 +135,17 @@ async fn a_file_as_spreadsheets_save_it_gives_the_same_result() {
             .contains("give each its own slug")
     );
 }
+
+#[tokio::test]
+async fn an_open_quote_loses_no_row_and_a_revoked_key_stays_revoked() {
+    let app = App::start(crate::harness::Backend::Standalone).await;
+    let open =
+        import(&app, "tenant,key,key_name\na,first-key,\"prod\nb,second-key,test\n", "").await;
+    assert!(open.blames("file").string("detail").contains("row 2"));
+    import(&app, "tenant,key,status\na,first-key,active\na,first-key,revoked\n", "")
+        .await
+        .expect(400);
+
+    import(&app, "company,key,status\nMüller GmbH.,first-key,revoked\n", "").await.expect(200);
+    assert_eq!(app.get("/v1/tenants/muller-gmbh/keys").await.items()[0]["status"], "revoked");
+}

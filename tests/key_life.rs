@@ -248,3 +248,16 @@ async fn a_key_reads_its_own_budgets(app: App) {
     app.post("/v1/tenants/acme/suspend", json!({})).await.expect(200);
     with(&app, &key, "/v1/me").await.expect(403);
 }
+
+#[tokio::test]
+async fn a_rotated_key_never_outlives_its_successor() {
+    let app = App::start(crate::harness::Backend::Standalone).await;
+    app.limits([per_key(3)]).await;
+    let (id, old) = app.key(json!({})).await;
+    let new =
+        app.post(&format!("/v1/tenants/acme/keys/{id}/rotate"), json!({"grace": "90d"})).await;
+    let grant = json!({"exempt": true, "expires_at": "2027-01-15T13:00:00Z"});
+    app.patch(&format!("/v1/tenants/acme/keys/{}", new.string("id")), grant).await.expect(200);
+    app.wait("1h");
+    app.check(json!({"key": old})).await.expect(401);
+}

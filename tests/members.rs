@@ -196,3 +196,14 @@ async fn the_command_line_lets_someone_in_and_back_in() {
     browser.use_link(&link, NEW_PASSWORD).await.expect(303);
     browser.sign_in(EMAIL, NEW_PASSWORD).await.expect(303);
 }
+
+#[tokio::test]
+async fn a_link_ends_with_the_account_that_made_it() {
+    let app = App::start(crate::harness::Backend::Standalone).await;
+    app.tenant(json!({})).await.expect(200);
+    let owner = async |email| Browser::invited(&app, email, Role::Owner, Some("acme")).await;
+    let (leaving, staying) = (owner("one@example.com").await, owner("other@example.com").await);
+    let page = leaving.post(&format!("/portal/members/{}/link", staying.id), &[]).await;
+    app.delete(&format!("/v1/accounts/{}", leaving.id)).await.expect(204);
+    leaving.use_link(page.between("?token=", "<"), NEW_PASSWORD).await.expect(404);
+}

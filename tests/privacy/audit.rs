@@ -77,3 +77,16 @@ async fn a_report_carries_the_head_and_is_itself_in_the_log() {
     assert_eq!(json!({"position": latest["position"], "seal": latest["seal"]}), head);
     assert_eq!(latest["action"], "export.report");
 }
+
+#[tokio::test]
+async fn making_the_database_look_new_does_not_get_an_edit_sealed() {
+    let mut app = App::start(Backend::Standalone).await;
+    write_entries(&app, 3).await;
+    app.sql(
+        "UPDATE audit_log SET target = 'other' WHERE position = 2;
+         UPDATE installation SET secret_fingerprint = NULL, audit_sealed = 0, audit_seal = ''",
+    )
+    .await;
+    app.restart().await;
+    assert!(!faults(&app).await.is_empty());
+}

@@ -261,3 +261,19 @@ async fn an_open_request_becomes_critical_when_it_is_due() {
     app.wait("32d");
     assert_eq!(findings(&app, "request_open").await[0]["severity"], "critical");
 }
+
+#[tokio::test]
+async fn another_identifier_under_one_reference_closes_no_open_request() {
+    let app = App::start(crate::harness::Backend::Standalone).await;
+    app.tenant(json!({})).await.expect(200);
+    app.post("/v1/tenants/acme/block", json!({"ip": "203.0.113.7", "for": "1h"})).await.expect(200);
+    let open = async || {
+        let log = app.get("/v1/privacy/requests").await;
+        log.items().iter().map(|request| request["handled_at"].is_null()).collect::<Vec<_>>()
+    };
+    erase(&app, json!({"ip": "203.0.113.7", "tenant": "acme"})).await.expect(409);
+    erase(&app, json!({"ip": "203.0.113.8", "tenant": "acme"})).await.expect(200);
+    assert_eq!(open().await, [false, true]);
+    app.delete("/v1/tenants/acme").await.expect(204);
+    assert_eq!(open().await, [false, false]);
+}

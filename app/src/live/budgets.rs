@@ -122,6 +122,9 @@ pub fn BudgetTable(limits: Vec<LimitUse>) -> impl IntoView {
                 <td class="budget">
                     <div class="small">
                         <Remaining used=used.clone() />
+                        <span class="faint">
+                            {(used.busiest.len() > 1).then_some(" for the busiest")}
+                        </span>
                     </div>
                     <Meter used=used.clone() />
                     {forecast(&used)}

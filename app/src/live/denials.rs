@@ -92,7 +92,7 @@ fn row(item: NamedDenial, now: Timestamp, all_tenants: bool, home: Home) -> AnyV
         }
         .into_any()
     } else {
-        view! { <span class="typed">{key.as_deref().unwrap_or("–").to_owned()}</span> }.into_any()
+        view! { <span class="typed">{key.map(|key| key.to_string())}</span> }.into_any()
     };
     let shadow =
         denial.shadow.then(|| view! { <Badge tone=Tone::Plain glyph=Glyph::Eye text="Shadow" /> });
@@ -113,9 +113,7 @@ fn row(item: NamedDenial, now: Timestamp, all_tenants: bool, home: Home) -> AnyV
                 " "
                 {shadow}
             </td>
-            <td>
-                <code>{denial.route.clone().unwrap_or_else(|| "–".to_owned())}</code>
-            </td>
+            <td>{denial.route.clone().map(|route| view! { <code>{route}</code> })}</td>
             <td>
                 <People denial=denial.clone() />
             </td>

@@ -95,7 +95,7 @@ pub fn PostForm(
             Some(_) if filter => {
                 "The filter could not be read. The marked field says why.".to_owned()
             }
-            Some(_) => "Nothing was changed. The marked field says why.".to_owned(),
+            Some(_) => "That did not go through. The marked field says why.".to_owned(),
             None => as_sentence(reason),
         };
         let reopen = (filled.status == StatusCode::CONFLICT && filled.values.has("revision"))

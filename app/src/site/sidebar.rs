@@ -93,6 +93,9 @@ pub fn sidebar(viewer: &Viewer, current: Section) -> AnyView {
                 "Menu"
             </button>
             <div id="menu" class="menu" popover="auto">
+                <button class="button menu-button" popovertarget="menu" popovertargetaction="hide">
+                    "Close"
+                </button>
                 {search}
                 <nav aria-label="Sections">{groups.collect_view()}</nav>
                 {is_staff.then(|| view! { <Enforcement health=viewer.service.health() /> })}

@@ -34,7 +34,7 @@ pub use self::{
     login::Attempt,
     names::EntryKind,
     policy::{KeyPolicy, Policy, TenantPolicy, Tenants},
-    privacy::{Pace, Survey, Trace, Traces, absorb, mentions},
+    privacy::{Pace, Survey, Trace, Traces, absorb, mentions, request_tag},
     reservation::Reservation,
     rule::Rules,
     secret::{Key, MasterSecret},

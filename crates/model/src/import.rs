@@ -3,7 +3,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{Label, Name, Scope, Timestamp};
+use crate::{KeyStatus, Label, Name, Scope, Timestamp};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, ToSchema)]
 pub struct Import {
@@ -37,4 +37,6 @@ pub struct ImportedRow {
     pub expires_at: Option<Timestamp>,
     /// False if the row has no key, or the tenant has that key already.
     pub new_key: bool,
+    /// Of a new key.
+    pub status: Option<KeyStatus>,
 }

@@ -31,9 +31,10 @@ impl Name {
     /// The one database, among the places.
     pub const DATABASE: Self = Self::fixed("database");
 
-    /// "Acme Maps, Inc." as `acme-maps-inc`. Other letters than ASCII are left for a person to spell.
+    /// "Acme Maps, Inc." as `acme-maps-inc`, and "Müller" as `muller`.
     pub fn from_label(label: &str) -> Option<Self> {
-        let label = label.to_lowercase();
+        let label = deunicode::deunicode(label).to_lowercase();
+        let label = label.trim_end_matches(|c: char| !c.is_alphanumeric());
         let words: Vec<_> =
             label.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
         label.parse().or_else(|_| words.join("-").parse()).ok()

@@ -23,12 +23,17 @@ impl Database {
     }
 
     /// The first secret to come becomes the installation's. `None` if that was another.
+    ///
+    /// The audit chain begins only on what commands can write before any node has run, so that
+    /// nobody gets a log sealed anew by making the database look new.
     pub async fn join(&self, secret: MasterSecret) -> Result<Option<Installation>> {
         let chain = Chain::new(&secret);
         let (fingerprint, id): (String, String) = sqlx::query_as(
             "UPDATE installation
              SET secret_fingerprint = COALESCE(secret_fingerprint, $1), short_id = COALESCE(short_id, $2),
-                 audit_proof = CASE WHEN secret_fingerprint IS NULL THEN $3 ELSE audit_proof END
+                 audit_proof = CASE WHEN secret_fingerprint IS NULL AND NOT EXISTS (
+                    SELECT 1 FROM audit_log WHERE actor <> 'operator' OR action NOT IN ('token.create', 'account.create', 'account.issue_link')
+                ) THEN $3 ELSE audit_proof END
              RETURNING secret_fingerprint, short_id",
         )
         .bind(secret.fingerprint())

@@ -222,7 +222,7 @@ impl Service {
         let mut activity = LoginActivity {
             history: self.login_history(whose, range).await?,
             lockouts: Vec::new(),
-            incomplete: false,
+            incomplete: slug.is_none() && !self.health().silent_stores.is_empty(),
         };
         for found in &tenants {
             let (lockouts, more) = self

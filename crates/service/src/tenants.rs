@@ -162,8 +162,7 @@ impl Service {
         {
             return Err(Invalid::new("plan", "does not exist").into());
         }
-        retention::check_tenant(change.sql(), &settings, before.as_ref(), &rulebook.retention)
-            .await?;
+        retention::check_tenant(change, &settings, before.as_ref(), &rulebook.retention).await?;
         let retention =
             |settings: &TenantSettings| rulebook.retention.tightened(settings.retention.as_ref());
         settings.validate(&retention(&settings))?;
@@ -241,6 +240,12 @@ impl Service {
         ] {
             sqlx::query(statement).bind(tenant.id.as_str()).execute(change.sql()).await?;
         }
+        // Nothing is left to show or erase.
+        sqlx::query("UPDATE subject_requests SET handled_at = $1, tag = NULL WHERE tenant_id = $2 AND handled_at IS NULL")
+            .bind(millis(change.now))
+            .bind(tenant.id.as_str())
+            .execute(change.sql())
+            .await?;
         change.announce_deletion("tenant", tenant.id.as_str()).await?;
         change.announce_erasure(Some(tenant.id)).await?;
         for store in

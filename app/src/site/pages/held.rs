@@ -101,6 +101,9 @@ fn counter(held: HeldCounter) -> AnyView {
             <Time at />
         }
         .into_any(),
+        None if held.kind == HeldKind::Lockout => {
+            view! { <span class="soft">"Remembered, to lengthen the next"</span> }.into_any()
+        }
         None => view! { <span class="soft">"Not refusing"</span> }.into_any(),
     };
     let used = matches!(held.kind, HeldKind::Counter | HeldKind::Ranking)

@@ -4,7 +4,7 @@ use axum::{
     extract::{DefaultBodyLimit, FromRequest, Multipart, Request},
     http::StatusCode,
 };
-use ebbgate_model::{Import, ImportedRow, Invalid, RowError, words};
+use ebbgate_model::{Import, ImportedRow, Invalid, KeyStatus, RowError, words};
 use ebbgate_service::{Batch, Error, MAX_IMPORT};
 use leptos::prelude::*;
 
@@ -203,6 +203,19 @@ fn row(row: ImportedRow) -> AnyView {
                             <span class="typed">{name.to_string()}</span>
                             " "
                             {state(row.new_key)}
+                            " "
+                            {row
+                                .status
+                                .filter(|status| *status != KeyStatus::Active)
+                                .map(|status| {
+                                    view! {
+                                        <Badge
+                                            tone=Tone::Near
+                                            glyph=Glyph::Ban
+                                            text=words::capitalised(status.as_str())
+                                        />
+                                    }
+                                })}
                         }
                     })}
             </td>

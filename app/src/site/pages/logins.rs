@@ -97,7 +97,7 @@ pub async fn load(
                         "_Actions",
                     ]
                     rows
-                    empty="Nobody is locked out."
+                    empty=if incomplete { "None is known." } else { "Nobody is locked out." }
                 />
             </Card>
             <Chart title="Failed and refused logins" names=["Failed", "Refused"] points range />

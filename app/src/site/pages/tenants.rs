@@ -96,7 +96,7 @@ pub async fn slugs(viewer: &Viewer) -> Result<Vec<String>, Failure> {
 
 #[component]
 pub fn TenantInput(slugs: Vec<String>) -> impl IntoView {
-    view! { <Input name="tenant" label="Tenant" suggestions=slugs hint="Its slug. Empty for all." /> }
+    view! { <Input name="tenant" label="Tenant" suggestions=slugs hint="Slug; empty for all." /> }
 }
 
 pub async fn new(viewer: Viewer) -> Reply {

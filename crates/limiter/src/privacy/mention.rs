@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use ebbgate_model::{Address, Subject};
 
-use crate::pseudonym::caseless;
+use crate::{MasterSecret, pseudonym::caseless};
 
 /// An identifier with fewer letters and digits counts only where it stands alone.
 const DISTINCTIVE: usize = 4;
@@ -24,6 +24,17 @@ pub fn mentions(text: &str, subject: &Subject) -> bool {
         joined if joined.len() >= DISTINCTIVE => words.concat().contains(&joined),
         _ => words.windows(wanted.len()).any(|run| run == wanted),
     }
+}
+
+/// 16 bits of a keyed hash: enough to tell the few identifiers of one request apart, and too little
+/// to find one by.
+pub fn request_tag(secret: &MasterSecret, reference: &str, subject: &Subject) -> String {
+    let spelled = match subject {
+        Subject::Ip(address) => address.expose().to_string(),
+        Subject::Account(account) => caseless(account.expose()),
+        Subject::User(user) => user.expose().to_owned(),
+    };
+    secret.derive("ebbgate 1 requests", reference).signature(spelled.as_bytes())[..4].to_owned()
 }
 
 fn words(text: &str) -> Vec<&str> {

@@ -6,7 +6,7 @@ mod survey;
 mod traces;
 
 pub use self::{
-    mention::mentions,
+    mention::{mentions, request_tag},
     moves::absorb,
     survey::{Pace, Survey},
     traces::{Trace, Traces},

@@ -35,18 +35,26 @@ impl Limiter {
             (store.walk(EntryName::default()), 0, Instant::now());
         while let Some(names) = walk.next().await? {
             let (now, expiries) = store.expiries(&names).await?;
+            let denials: Vec<_> = names
+                .iter()
+                .filter(|name| name.kind() == Some(EntryKind::Denials))
+                .cloned()
+                .collect();
+            let sizes: HashMap<_, _> = denials.iter().zip(store.sizes(&denials).await?).collect();
             let mut repairs = Vec::new();
             for (name, expiry) in names.into_iter().zip(expiries) {
                 let tenant = name.tenant().and_then(tenants);
                 let retention = tenant.as_ref().map_or(retention, |tenant| &tenant.retention);
                 let latest = latest_end(&name, retention, now);
+                let entries = sizes.get(&name).copied().unwrap_or(1).max(1);
                 let (end, without_expiry, over_policy) = match expiry {
                     Expiry::Gone => continue,
-                    Expiry::Never => (latest, 1, 0),
-                    Expiry::At(end) => (end.min(latest), 0, (end > latest).into()),
+                    Expiry::Never => (latest, entries, 0),
+                    Expiry::At(end) if end > latest => (latest, 0, entries),
+                    Expiry::At(end) => (end, 0, 0),
                 };
                 let found = ClassEvidence {
-                    entries: 1,
+                    entries,
                     longest_life: now.until(end),
                     without_expiry,
                     over_policy,
@@ -54,7 +62,7 @@ impl Limiter {
                 let evidence = survey.entry(tenant.map(|tenant| tenant.id)).or_default();
                 evidence.of(classes(&name).main()).add(found);
                 repairs.extend((found.repaired() > 0).then_some((name, latest)));
-                count += 1;
+                count += entries;
             }
             store.shorten(&repairs).await?;
             if pace == Pace::Gentle && began.elapsed().as_millis() > 0 {

@@ -57,6 +57,14 @@ impl Store {
         }
     }
 
+    /// How many members each list has.
+    pub async fn sizes(&self, lists: &[EntryName]) -> Result<Vec<u64>, StoreError> {
+        match self {
+            Self::Embedded(store) => Ok(store.sizes(lists)),
+            Self::Redis(store) => store.sizes(lists).await,
+        }
+    }
+
     /// `None` where a name is not a counter's.
     pub async fn counters(&self, names: &[EntryName]) -> Result<Vec<Option<Counter>>, StoreError> {
         match self {

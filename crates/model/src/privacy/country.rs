@@ -18,6 +18,12 @@ impl Country {
         match &self.0 {
             b"GB" => "United Kingdom",
             b"US" => "United States",
+            b"CI" => "Côte d'Ivoire",
+            b"HM" => "Heard Island and McDonald Islands",
+            b"IR" => "Iran",
+            b"KP" => "North Korea",
+            b"KR" => "South Korea",
+            b"SH" => "Saint Helena, Ascension and Tristan da Cunha",
             _ => celes::Country::from_alpha2(self.code())
                 .map_or("", |country| country.long_name.trim_start_matches("The ")),
         }
@@ -38,9 +44,7 @@ impl FromStr for Country {
         match <[u8; 2]>::try_from(code.as_bytes()) {
             Ok(bytes) if celes::Country::from_alpha2(&code).is_ok() => Ok(Self(bytes)),
             Ok([b'U', b'K']) => Err(Malformed("must be GB for the United Kingdom")),
-            Ok([b'E', b'U']) => {
-                Err(Malformed("cannot be EU: name a country, or in a residency rule EEA"))
-            }
+            Ok([b'E', b'U']) => Err(Malformed("is no country; a residency rule can say EEA")),
             _ => Err(Malformed("must be a country's two-letter ISO 3166-1 code, such as DE")),
         }
     }

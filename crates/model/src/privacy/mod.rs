@@ -20,7 +20,8 @@ pub use self::{
     },
     record::{Capacity, Contact, Grounds, LegalBasis, Record},
     report::{
-        ClassReport, HeldItem, PrivacyStatus, Report, ReportedTenant, ServedController, Transfer,
+        ClassReport, HeldItem, Placement, PrivacyStatus, Report, ReportedTenant, ServedController,
+        Transfer,
     },
     request::{
         Access, AccessRequest, Article15, EraseRequest, HeldCounter, HeldDenial, HeldKind,

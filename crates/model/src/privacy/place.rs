@@ -59,6 +59,16 @@ impl Declaration {
     }
 }
 
+/// "Germany, Example Hosting, with backups in France".
+impl fmt::Display for Declaration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, {}", self.country.name(), self.provider)?;
+        self.countries()
+            .skip(1)
+            .try_for_each(|country| write!(f, ", with backups in {}", country.name()))
+    }
+}
+
 /// A store, the database or a node. Once `declared`, it also has the fields of its declaration.
 #[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
 pub struct Place {

@@ -26,6 +26,7 @@ pub struct Report {
     /// The newest first. A tenant's report has only the latest, with its own entries.
     pub checks: Vec<RetentionCheck>,
     pub locations: Vec<Place>,
+    pub placements: Vec<Placement>,
     pub adequacy_as_of: Day,
     pub transfers: Vec<Transfer>,
     pub findings: Vec<Finding>,
@@ -43,6 +44,13 @@ pub struct ReportedTenant {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
+pub struct Placement {
+    pub tenant: Name,
+    pub store: Name,
+    pub residency: Residency,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
 pub struct ServedController {
     pub tenant: Name,
     pub controller: Contact,
@@ -56,7 +64,7 @@ pub struct ClassReport {
     #[serde(flatten)]
     pub grounds: Grounds,
     pub longest_life: Span,
-    /// From the latest retention check; null if there has been none.
+    /// From the latest retention check; null if there has been none, or it missed a store.
     pub evidence: Option<ClassEvidence>,
 }
 

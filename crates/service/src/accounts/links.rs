@@ -41,17 +41,29 @@ impl Change {
             .execute(self.sql())
             .await?;
         let (credential, expires_at) = (Kind::Link.issue(), self.now + purpose.life());
-        sqlx::query("INSERT INTO links (hash, account_id, expires_at) VALUES ($1, $2, $3)")
-            .bind(credential.digest().to_hex())
-            .bind(id.as_str())
-            .bind(millis(expires_at))
-            .execute(self.sql())
-            .await?;
+        sqlx::query(
+            "INSERT INTO links (hash, account_id, expires_at, issued_by) VALUES ($1, $2, $3, $4)",
+        )
+        .bind(credential.digest().to_hex())
+        .bind(id.as_str())
+        .bind(millis(expires_at))
+        .bind(self.actor.to_string())
+        .execute(self.sql())
+        .await?;
         Ok(IssuedLink {
             id,
             link: format!("{public_url}/setup?token={}", credential.reveal()),
             expires_at,
         })
+    }
+
+    /// Whoever made a link may have kept it.
+    pub(super) async fn end_links_by(&mut self, id: AccountId) -> Result<()> {
+        sqlx::query("DELETE FROM links WHERE issued_by = $1")
+            .bind(ActorId::Account(id).to_string())
+            .execute(self.sql())
+            .await?;
+        Ok(())
     }
 
     async fn renew_link(&mut self, row: &AccountRow, public_url: &str) -> Result<IssuedLink> {

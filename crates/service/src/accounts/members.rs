@@ -162,6 +162,7 @@ impl Service {
         if before.role != role {
             ensure_role_suits(role, row.tenant()?)?;
             ensure_not_the_last(&mut change, actor, &row).await?;
+            change.end_links_by(id).await?;
             sqlx::query("UPDATE accounts SET role = $1 WHERE id = $2")
                 .bind(role.as_str())
                 .bind(&row.id)
@@ -185,6 +186,7 @@ impl Service {
         let row = managed(&mut change, actor, id, Some(Right::Govern)).await?;
         let member = row.read()?;
         ensure_not_the_last(&mut change, actor, &row).await?;
+        change.end_links_by(id).await?;
         sqlx::query("DELETE FROM accounts WHERE id = $1")
             .bind(&row.id)
             .execute(change.sql())

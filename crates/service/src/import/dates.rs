@@ -40,6 +40,9 @@ impl Dates {
             .find(':')
             .map(|colon| text[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len());
         let (date, time) = text.split_at(hour_begins.unwrap_or(text.len()));
+        if date.ends_with(['+', '-']) {
+            return Err(UNREADABLE);
+        }
         let date = self.date(date)?;
         let (moment, rest_of_day) = match time {
             "" => (date.midnight().assume_utc(), Span::days(1)),
@@ -188,9 +191,16 @@ mod tests {
         assert_eq!(read(&["01/02/2027", "13/02/2027", "02/13/2027"]), Err(AMBIGUOUS));
         assert_eq!(read(&["01/02/2027", "13/02/2027"]).as_deref(), Ok("2027-02-02T00:00:00Z"));
         assert_eq!(read(&["01/02/2027", "02/13/2027"]).as_deref(), Ok("2027-01-03T00:00:00Z"));
-        for text in
-            ["soon", "2027-02-30", "2027-03-31 14:30 CET", "12", "nan", "é:", "2027-03-31 1:2+é1"]
-        {
+        for text in [
+            "soon",
+            "2028-03-25+02:00",
+            "2027-02-30",
+            "2027-03-31 14:30 CET",
+            "12",
+            "nan",
+            "é:",
+            "2027-03-31 1:2+é1",
+        ] {
             assert_eq!(read(&[text]), Err(UNREADABLE), "{text}");
         }
     }

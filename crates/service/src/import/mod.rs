@@ -58,6 +58,7 @@ impl Service {
             }
         }
         import.errors.sort_by_key(|error| error.row);
+        import.errors.dedup_by_key(|error| error.row);
         import.applied = apply && import.errors.is_empty();
         if import.applied {
             self.commit(change).await?;
@@ -129,6 +130,7 @@ impl Service {
             scopes: row.key.as_ref().map(|key| key.scopes.clone()).unwrap_or_default(),
             expires_at: row.key.as_ref().and_then(|key| key.expires_at),
             new_key: false,
+            status: None,
         };
         let Some(key) = row.key else { return Ok(imported) };
 
@@ -145,14 +147,16 @@ impl Service {
         let new =
             NewKey { scopes: key.scopes, expires_at: key.expires_at, ..NewKey::named(key.name) };
         let mut draft = issue::draft(change, new, key.hint)?;
-        if !draft.status.has_ended() {
+        if key.status == KeyStatus::Revoked {
+            (draft.status, draft.revoked_at) = (key.status, Some(change.now));
+        } else if !draft.status.has_ended() {
             met.room.ensure(met.added + 1)?;
             met.added += 1;
-            draft.status = if key.disabled { KeyStatus::Disabled } else { draft.status };
+            draft.status = key.status;
         }
         let digest = key.sha256.parse().map_err(|error| Invalid::new("key_sha256", error))?;
         issue::insert(change, met.tenant.id, &draft, digest, "key.import").await?;
-        imported.new_key = true;
+        (imported.new_key, imported.status) = (true, Some(draft.status));
         Ok(imported)
     }
 }

@@ -1,8 +1,10 @@
 //! Reads the table's cells. From here on a key exists only as its hash.
 
+use std::collections::HashMap;
+
 use base64::{Engine, engine::general_purpose::STANDARD};
 use csv::StringRecord;
-use ebbgate_model::{Invalid, Label, Malformed, Name, RowError, Scope, Timestamp};
+use ebbgate_model::{Invalid, KeyStatus, Label, Malformed, Name, RowError, Scope, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -34,14 +36,14 @@ pub(super) struct Row {
     pub key: Option<RowKey>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct RowKey {
     pub sha256: String,
     pub hint: String,
     pub name: Label,
     pub scopes: Vec<Scope>,
     pub expires_at: Option<Timestamp>,
-    pub disabled: bool,
+    pub status: KeyStatus,
 }
 
 impl Batch {
@@ -56,6 +58,16 @@ impl Batch {
                 Ok(row) => rows.push(row),
                 Err(invalid) => errors.push(RowError { row: *number, error: invalid.to_string() }),
             }
+        }
+        let mut seen = HashMap::new();
+        for (Row { number, tenant, .. }, key) in
+            rows.iter().filter_map(|row: &Row| Some((row, row.key.as_ref()?)))
+        {
+            let (first, earlier) = *seen.entry((tenant, &key.sha256)).or_insert((number, key));
+            errors.extend((earlier != key).then(|| RowError {
+                row: *number,
+                error: format!("`key` is in row {first} too, with other settings"),
+            }));
         }
         Ok(Self { rows, errors, ignored_columns: table.ignored_columns })
     }
@@ -99,7 +111,7 @@ impl Cells<'_> {
                     .unwrap_or_else(|| Label::fixed("Imported key")),
                 scopes: self.read(Column::Scopes, Scope::list)?.unwrap_or_default(),
                 expires_at: self.read(Column::ExpiresAt, |text| dates.expiry(text))?.flatten(),
-                disabled: self.read(Column::Enabled, yes_or_no)? == Some(false),
+                status: self.read(Column::Enabled, status)?.unwrap_or(KeyStatus::Active),
             }),
             None if [Column::KeyName, Column::Scopes, Column::ExpiresAt]
                 .iter()
@@ -167,10 +179,11 @@ fn sha256(text: &str) -> Result<Digest, Malformed> {
         .map_err(|_| Malformed("must be a SHA-256, as 64 hexadecimal digits or in base 64"))
 }
 
-fn yes_or_no(text: &str) -> Result<bool, Malformed> {
+fn status(text: &str) -> Result<KeyStatus, Malformed> {
     match &*text.to_lowercase() {
-        "true" | "yes" | "y" | "1" | "active" | "enabled" => Ok(true),
-        "false" | "no" | "n" | "0" | "inactive" | "disabled" | "revoked" => Ok(false),
-        _ => Err(Malformed("must be true or false")),
+        "true" | "yes" | "y" | "1" | "active" | "enabled" => Ok(KeyStatus::Active),
+        "false" | "no" | "n" | "0" | "inactive" | "disabled" => Ok(KeyStatus::Disabled),
+        "revoked" => Ok(KeyStatus::Revoked),
+        _ => Err(Malformed("must be true, false or revoked")),
     }
 }

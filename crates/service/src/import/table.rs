@@ -133,6 +133,19 @@ impl Table {
             .filter(is_filled)
             .filter(|(row, record)| *row > header_row && *record != header);
         table.rows = rows.take(MAX_ROWS + 1).collect();
+        let swallows = |cell: &str| {
+            cell.lines()
+                .skip(1)
+                .any(|line| line.split(char::from(separator)).count() >= table.width)
+        };
+        if let Some((row, _)) = table.rows.iter().find(|(_, record)| record.iter().any(swallows)) {
+            return Err(Invalid::new(
+                "file",
+                format_args!(
+                    "has a quote in row {row} that is not closed, and takes in the rows below it"
+                ),
+            ));
+        }
         match table.rows.len() {
             0 => Err(Invalid::new("file", "has no rows below its header")),
             1..=MAX_ROWS => Ok(table),

@@ -109,6 +109,15 @@ pub(super) async fn save(
         .execute(change.sql())
         .await?;
     }
+    if key.expires_at != before.expires_at && key.replaced_by.is_none() {
+        // No key outlives the one that replaced it.
+        sqlx::query("UPDATE api_keys SET expires_at = $1, revision = $2 WHERE budget = $3 AND replaced_by IS NOT NULL AND expires_at > $1")
+            .bind(key.expires_at.map(millis))
+            .bind(change.revision)
+            .bind(key.budget.as_str())
+            .execute(change.sql())
+            .await?;
+    }
     change
         .audit(Entry::new(action, Some(tenant), key.id.as_str()).states(Some(before), Some(&key)))
         .await?;
@@ -150,7 +159,11 @@ pub(super) fn ensure_no_longer(
 ) -> Result<(), Invalid> {
     let has_grants = key.exempt || key.limits.iter().any(|limit| !limit.is_self_imposed());
     let end = |expiry: Option<Timestamp>| expiry.unwrap_or(Timestamp::MAX);
-    match has_grants && !actor.may(Right::Administer) && end(expires_at) > end(key.expires_at) {
+    let is_put_off = !actor.may(Right::Administer) && end(expires_at) > end(key.expires_at);
+    if is_put_off && key.replaced_by.is_some() {
+        return Err(Invalid::new("expires_at", "cannot be put off, as this key has been rotated"));
+    }
+    match has_grants && is_put_off {
         true => Err(Invalid::new(
             "expires_at",
             "can be put off only by an administrator, who has given this key limits of its own",

@@ -106,8 +106,8 @@ pub(crate) async fn insert(
         .audit(Entry::new(action, Some(tenant), key.id.as_str()).states(None, Some(key)))
         .await?;
     sqlx::query(
-        "INSERT INTO api_keys (id, tenant_id, hash, hint, name, limits, exempt, scopes, disabled, budget, position, created_at, expires_at, revision)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)",
+        "INSERT INTO api_keys (id, tenant_id, hash, hint, name, limits, exempt, scopes, disabled, budget, position, created_at, expires_at, revision, revoked_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)",
     )
     .bind(key.id.as_str())
     .bind(tenant.as_str())
@@ -123,6 +123,7 @@ pub(crate) async fn insert(
     .bind(millis(key.created_at))
     .bind(key.expires_at.map(millis))
     .bind(change.revision)
+    .bind(key.revoked_at.map(millis))
     .execute(change.sql())
     .await?;
     Ok(())
@@ -174,7 +175,7 @@ async fn vacant_budget(change: &mut Change, tenant: TenantId) -> Result<Option<K
     let budget: Option<String> = sqlx::query_scalar(
         "SELECT budget FROM api_keys WHERE tenant_id = $1 GROUP BY budget
          HAVING MAX(CASE WHEN revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $2) THEN 1 ELSE 0 END) = 0
-         ORDER BY MAX(COALESCE(revoked_at, expires_at)) DESC, MAX(revision) DESC LIMIT 1",
+         ORDER BY MAX(CASE WHEN expires_at < revoked_at THEN expires_at ELSE COALESCE(revoked_at, expires_at) END) DESC, MAX(position) DESC LIMIT 1",
     )
     .bind(tenant.as_str())
     .bind(millis(change.now))

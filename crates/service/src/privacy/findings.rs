@@ -3,9 +3,9 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use ebbgate_model::{
-    Actor, Backups, Finding, FindingKind as Kind, Jurisdiction, LoggedRequest, PageRequest, Place,
-    PlaceKind, PrivacyStatus, Retention, RetentionCheck, Right, Severity, Span, StoreHealth,
-    Timestamp, default_login_limits, words,
+    Actor, Backups, Capacity, Finding, FindingKind as Kind, Jurisdiction, LoggedRequest,
+    PageRequest, Place, PlaceKind, PrivacyStatus, Retention, RetentionCheck, Right, Severity, Span,
+    StoreHealth, Timestamp, default_login_limits, words,
 };
 
 use super::{Rulebook, check::CHECK_EVERY, report};
@@ -89,7 +89,7 @@ fn of_place(place: &Place, rulebook: &Rulebook, now: Timestamp) -> Vec<Finding> 
         Some(declared) => {
             let missing = [
                 (declared.agreement.is_none(), "processor agreement"),
-                (declared.backup_location.is_none(), "backup location"),
+                (declared.backup_location.is_none() && place.kind != PlaceKind::Node, "backup location"),
             ];
             let missing: Vec<_> = missing.into_iter().filter_map(|(missing, what)| missing.then_some(what)).collect();
             findings.extend((!missing.is_empty()).then(|| Finding::warning(
@@ -219,6 +219,16 @@ fn of_tenant(
                 format!("The rule is {rule}, and the node is in {}. Send this tenant's checks to other nodes.", declared.country),
             ));
         }
+    }
+    if rulebook.record.acting_as == Some(Capacity::Processor)
+        && !tenant.is_sign_in()
+        && !tenant.controller.is_complete()
+    {
+        findings.push(Finding::warning(
+            Kind::RecordIncomplete,
+            format!("the tenant {slug} has no controller on record"),
+            "A processor's record needs the name and address of each controller that it serves.",
+        ));
     }
     if policy.retention != rulebook.retention && !tenant.has_login_limits {
         findings.extend(of_login_limits(

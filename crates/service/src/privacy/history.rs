@@ -1,5 +1,7 @@
 //! Where a tenant's data was on a given day.
 
+use std::collections::BTreeSet;
+
 use ebbgate_model::{Actor, Day, Declaration, Name, Right, Stay, TenantId};
 
 use crate::{Result, Service, database::time};
@@ -14,6 +16,15 @@ impl Service {
             })
         });
         Ok(stays)
+    }
+
+    /// Those that one tenant, or any, has left.
+    pub(super) async fn former_stores(&self, tenant: Option<TenantId>) -> Result<BTreeSet<Name>> {
+        let stores: Vec<String> = sqlx::query_scalar("SELECT DISTINCT store FROM stays WHERE until IS NOT NULL AND ($1 = '' OR tenant_id = $1)")
+            .bind(tenant.map(|id| id.to_string()).unwrap_or_default())
+            .fetch_all(&self.database.pool)
+            .await?;
+        stores.iter().map(|store| Ok(store.parse()?)).collect()
     }
 
     /// Each stay in a store, cut wherever that store's declaration changed.

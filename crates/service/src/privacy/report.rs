@@ -2,7 +2,7 @@
 
 use ebbgate_model::{
     Actor, Adequacy, Capacity, ClassReport, DataClass, Evidence, Finding, FindingKind,
-    Jurisdiction, Name, PageRequest, Place, PlaceKind, Record, Report, ReportFormat,
+    Jurisdiction, Name, PageRequest, Place, PlaceKind, Placement, Record, Report, ReportFormat,
     ReportedTenant, RetentionCheck, ServedController, StoreHealth, Timestamp, Transfer,
 };
 
@@ -18,7 +18,7 @@ const CHECKS_SHOWN: usize = 168;
 
 const BUILT_IN_MEASURES: [&str; 6] = [
     "IP addresses, user ids and login names are replaced by keyed pseudonyms in memory, with a separate key for each tenant",
-    "The master secret is kept apart from the database and the stores",
+    "The master secret is written to neither the database nor a store",
     "Every store entry is written together with its expiry, which an hourly check verifies",
     "API keys, tokens and session ids are stored as SHA-256 hashes, and passwords as Argon2id hashes",
     "Access is by role, and a tenant's members see only their tenant",
@@ -72,6 +72,7 @@ impl Service {
             let evidence = review
                 .check
                 .as_ref()
+                .filter(|check| check.unreachable.is_empty() || !class.is_in_stores())
                 .map(|check| check.evidence.classes.get(class).copied().unwrap_or_default());
             ClassReport {
                 class: *class,
@@ -82,6 +83,16 @@ impl Service {
                 evidence,
             }
         };
+        let mut placements: Vec<_> = served
+            .iter()
+            .filter(|tenant| !tenant.is_sign_in())
+            .map(|tenant| Placement {
+                tenant: tenant.policy.slug.clone(),
+                store: tenant.policy.store.clone(),
+                residency: tenant.residency.clone(),
+            })
+            .collect();
+        placements.sort_by(|one, other| one.tenant.cmp(&other.tenant));
         let served = served
             .iter()
             .filter(|tenant| record.acting_as == Some(Capacity::Processor) && !tenant.is_sign_in());
@@ -112,6 +123,7 @@ impl Service {
             adequacy_as_of: rulebook.adequacy.as_of,
             transfers: transfers(&review.places, &rulebook.adequacy, now),
             locations: review.places,
+            placements,
             findings: review.findings,
             requests: self.requests_of(tenant.as_ref().map(Resolved::id)).await?,
             inventory: INVENTORY.to_vec(),

@@ -6,7 +6,7 @@ use ebbgate_model::{
 use sqlx::FromRow;
 
 use crate::{
-    Result, Service,
+    Error, Result, Service,
     change::{Change, Entry, require},
     database::{millis, one_more_than, page, time},
     directory::Resolved,
@@ -39,13 +39,15 @@ impl RequestRow {
     }
 }
 
-/// A request that is being worked on. Repeating one continues its line in the log.
+/// A request that is being worked on. Repeating one that is still open continues its line in the log.
 pub(super) struct Case {
     pub kind: RequestKind,
     pub reference: Label,
     pub subject: Per,
     pub tenant: Option<Resolved>,
     pub received_at: Option<Timestamp>,
+    /// Tells two identifiers under one reference apart, while the request is open.
+    pub tag: String,
 }
 
 impl Case {
@@ -58,11 +60,9 @@ impl Case {
         let position =
             self.audit(change, action, serde_json::json!({"subject": self.subject})).await?;
         sqlx::query(
-            "INSERT INTO subject_requests (reference, kind, subject, tenant_id, tenant, position, received_at, entries)
-             VALUES ($1, $2, $3, $4, $5, $6,
-                     COALESCE($7, (SELECT MIN(received_at) FROM subject_requests WHERE reference = $1), $8), 0)
-             ON CONFLICT (reference, kind, subject, tenant_id)
-             DO UPDATE SET position = $6, received_at = excluded.received_at, handled_at = NULL",
+            "INSERT INTO subject_requests (reference, kind, subject, tenant_id, tenant, position, received_at, entries, tag)
+             VALUES ($1, $2, $3, $4, $5, $6, COALESCE($7, (SELECT MIN(received_at) FROM subject_requests WHERE reference = $1), $8), 0, $9)
+             ON CONFLICT (reference, kind, subject, tenant_id, tag) DO UPDATE SET position = $6, received_at = excluded.received_at",
         )
         .bind(&*self.reference)
         .bind(self.kind.as_str())
@@ -72,16 +72,16 @@ impl Case {
         .bind(position)
         .bind(self.received_at.map(millis))
         .bind(millis(change.now))
+        .bind(&self.tag)
         .execute(change.sql())
         .await?;
         Ok(change.revision)
     }
 
-    /// Erasures under one reference add up; a later look-up replaces an earlier one.
     pub async fn close(&self, change: &mut Change, entries: u64) -> Result<LoggedRequest> {
-        let row: RequestRow = sqlx::query_as(
-            "UPDATE subject_requests SET handled_at = $1, entries = $2 + CASE WHEN kind = 'erasure' THEN entries ELSE 0 END
-             WHERE reference = $3 AND kind = $4 AND subject = $5 AND tenant_id = $6 RETURNING *",
+        let row: Option<RequestRow> = sqlx::query_as(
+            "UPDATE subject_requests SET handled_at = $1, entries = $2, tag = NULL
+             WHERE reference = $3 AND kind = $4 AND subject = $5 AND tenant_id = $6 AND tag = $7 RETURNING *",
         )
         .bind(millis(change.now))
         .bind(entries.cast_signed())
@@ -89,9 +89,11 @@ impl Case {
         .bind(self.kind.as_str())
         .bind(self.subject.as_str())
         .bind(self.tenant_id().map(|id| id.to_string()).unwrap_or_default())
-        .fetch_one(change.sql())
+        .bind(&self.tag)
+        .fetch_optional(change.sql())
         .await?;
-        row.read()
+        row.ok_or_else(|| Error::Conflict("someone else has just handled this request".to_owned()))?
+            .read()
     }
 
     pub async fn audit(

@@ -2,12 +2,12 @@
 
 use ebbgate_model::{
     Actor, Invalid, Limit, Lives, Name, PlanSettings, Purpose, Retention, Right, Tenant, TenantId,
-    TenantSettings, words,
+    TenantSettings, Timestamp, words,
 };
 use futures_util::TryStreamExt;
 use sqlx::AnyConnection;
 
-use crate::{Error, Result, Service, plans};
+use crate::{Error, Result, Service, change::Change, database::millis, plans};
 
 const OBSTACLES_SHOWN: usize = 20;
 
@@ -32,7 +32,7 @@ impl Service {
             return Ok(after);
         }
         if after.shortens(&before) {
-            let mut obstacles = Obstacles::new(after);
+            let mut obstacles = Obstacles::new(after, change.now);
             obstacles.in_everything(change.sql()).await?;
             obstacles.refuse()?;
             change.shortens_retention = true;
@@ -50,7 +50,7 @@ impl Service {
 /// Refuses a tenant whose own lives are longer than the installation's, or too short for the limits
 /// of its plan and keys.
 pub(crate) async fn check_tenant(
-    sql: &mut AnyConnection,
+    change: &mut Change,
     settings: &TenantSettings,
     before: Option<&Tenant>,
     installation: &Retention,
@@ -69,7 +69,8 @@ pub(crate) async fn check_tenant(
         }
     }
 
-    let mut obstacles = Obstacles::new(installation.tightened(Some(own)));
+    let mut obstacles = Obstacles::new(installation.tightened(Some(own)), change.now);
+    let sql = change.sql();
     if let Some(plan) = &settings.plan {
         let limits = plans::find_settings(&mut *sql, plan).await?.unwrap_or_default().limits;
         obstacles.note(&format!("the plan {plan}"), &limits, Purpose::Requests);
@@ -121,12 +122,13 @@ pub(crate) async fn check_plan(
 /// The limits that are in a policy's way.
 struct Obstacles {
     retention: Retention,
+    now: Timestamp,
     found: Vec<String>,
 }
 
 impl Obstacles {
-    fn new(retention: Retention) -> Self {
-        Self { retention, found: Vec::new() }
+    fn new(retention: Retention, now: Timestamp) -> Self {
+        Self { retention, now, found: Vec::new() }
     }
 
     fn note(&mut self, whose: &str, limits: &[Limit], purpose: Purpose) {
@@ -162,9 +164,10 @@ impl Obstacles {
     async fn in_keys(&mut self, sql: &mut AnyConnection, tenant: Option<TenantId>) -> Result<()> {
         let keys: Vec<(String, String, String)> = sqlx::query_as(
             "SELECT api_keys.id, slug, limits FROM api_keys JOIN tenants ON tenants.id = tenant_id
-             WHERE limits <> '[]' AND revoked_at IS NULL AND ($1 = '' OR tenant_id = $1)",
+             WHERE limits <> '[]' AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $2) AND ($1 = '' OR tenant_id = $1)",
         )
         .bind(tenant.map(|id| id.to_string()).unwrap_or_default())
+.bind(millis(self.now))
         .fetch_all(sql)
         .await?;
         for (id, slug, limits) in keys {

@@ -3,8 +3,8 @@
 use std::fmt::Display;
 
 use ebbgate_model::{
-    Capacity, ClassEvidence, Contact, Declaration, Jurisdiction, Place, Report, RetentionCheck,
-    Span, StoreHealth, Timestamp, words,
+    Capacity, ClassEvidence, Contact, Declaration, Jurisdiction, Place, PlaceKind, Placement,
+    Report, RetentionCheck, Span, StoreHealth, Timestamp, words,
 };
 
 use crate::{Result, export::Csv};
@@ -43,6 +43,7 @@ pub fn sheets(report: &Report) -> Vec<Sheet> {
         retention(report),
         checks(report),
         locations(report),
+        placements(report),
     ]);
     sheets.extend(report.tenant.as_ref().map(|tenant| {
         Sheet {
@@ -53,13 +54,14 @@ pub fn sheets(report: &Report) -> Vec<Sheet> {
                 .history
                 .iter()
                 .map(|stay| {
-                    let corrected = stay.corrected_to.as_ref().map(declared).unwrap_or_default();
+                    let corrected =
+                        stay.corrected_to.as_ref().map(ToString::to_string).unwrap_or_default();
                     let until = stay.until.map_or("Now".to_owned(), at);
                     row![
                         at(stay.from),
                         until,
                         stay.store,
-                        or_missing(stay.declaration.as_ref().map(declared)),
+                        or_missing(stay.declaration.as_ref()),
                         corrected
                     ]
                 })
@@ -254,6 +256,22 @@ fn locations(report: &Report) -> Sheet {
     }
 }
 
+fn placements(report: &Report) -> Sheet {
+    let row = |Placement { tenant, store, residency }: &Placement| {
+        row![
+            tenant,
+            store,
+            if residency.0.is_empty() { "None".to_owned() } else { residency.to_string() }
+        ]
+    };
+    Sheet {
+        title: "Placement",
+        note: String::new(),
+        columns: &["Tenant", "Store", "Residency rule"],
+        rows: report.placements.iter().map(row).collect(),
+    }
+}
+
 fn transfers(report: &Report) -> Sheet {
     let rows = report.transfers.iter().map(|transfer| {
         let (place, class) = (words::capitalised(&transfer.place), transfer.jurisdiction.title());
@@ -266,7 +284,9 @@ fn transfers(report: &Report) -> Sheet {
         ]
     });
     let note = match report.locations.iter().all(|place| {
-        place.declaration.as_ref().is_some_and(|declared| declared.backup_location.is_some())
+        place.declaration.as_ref().is_some_and(|declared| {
+            declared.backup_location.is_some() || place.kind == PlaceKind::Node
+        })
     }) {
         true => "Places outside the EEA.",
         false => "Places outside the EEA. Some locations are missing, so there may be more.",
@@ -310,7 +330,10 @@ fn requests(report: &Report) -> Sheet {
     });
     Sheet {
         title: "Subject requests",
-        note: "The identifiers are not kept.".to_owned(),
+        note: match report.tenant {
+            Some(_) => "The identifiers are not kept. Requests that covered all tenants are in the operator's report.".to_owned(),
+            None => "The identifiers are not kept.".to_owned(),
+        },
         columns: &["Reference", "Kind", "By", "Tenant", "Received", "Due", "Handled", "Entries"],
         rows: rows.collect(),
     }
@@ -318,7 +341,10 @@ fn requests(report: &Report) -> Sheet {
 
 fn inventory(report: &Report) -> Sheet {
     let rows = report.inventory.iter().map(|item| {
-        row![words::capitalised(item.home), item.name, item.holds, item.kept.replace('`', "")]
+        let kept = report.retention.iter().fold(item.kept.to_owned(), |kept, class| {
+            kept.replace(&format!("`{}`", class.class), &words::exactly(class.longest_life))
+        });
+        row![words::capitalised(item.home), item.name, item.holds, kept]
     });
     Sheet {
         title: "Data inventory",
@@ -328,10 +354,6 @@ fn inventory(report: &Report) -> Sheet {
         columns: &["In", "Name", "Holds", "Kept for"],
         rows: rows.collect(),
     }
-}
-
-fn declared(declaration: &Declaration) -> String {
-    format!("{}, {}", declaration.country.name(), declaration.provider)
 }
 
 fn or_missing(fact: Option<impl Display>) -> String {

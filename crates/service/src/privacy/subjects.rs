@@ -1,6 +1,6 @@
 //! Showing and erasing what is held about one person, and forgetting everyone at once.
 
-use ebbgate_limiter::{Traces, mentions};
+use ebbgate_limiter::{Traces, mentions, request_tag};
 use ebbgate_model::{
     Access, AccessRequest, Actor, EraseRequest, HeldCounter, Invalid, Name, PlaceKind, Receipt,
     RequestKind, Right, Span, Subject, TenantId, words,
@@ -61,10 +61,16 @@ impl Service {
         let (counters, denials, lockouts_lifted) =
             (counters.len() as u64, traces.denials.len() as u64, lockouts.len() as u64);
         let places = self.survey_places().await?;
-        let searched = places
+        let copies = |store: &Name| match places
             .iter()
-            .filter(|place| place.kind == PlaceKind::Store && stores.contains(&place.name));
-        let not_reached = searched.flat_map(findings::copies_out_of_reach).collect();
+            .find(|place| place.kind == PlaceKind::Store && place.name == *store)
+        {
+            Some(place) => findings::copies_out_of_reach(place),
+            None => vec![format!("Store {store}: any files and backups that are left of it")],
+        };
+        let mut ever = self.former_stores(case.tenant_id()).await?;
+        ever.extend(stores.iter().cloned());
+        let not_reached = ever.iter().flat_map(copies).collect();
         let mut change = self.database.change(actor.id).await?;
         let details = json!({"subject": case.subject, "counters": counters, "denials": denials, "lockouts_lifted": lockouts_lifted});
         case.audit(&mut change, "subject.erase", details).await?;
@@ -151,7 +157,8 @@ impl Service {
             Err(Error::NotFound(_)) => return Err(Invalid::new("tenant", "does not exist").into()),
             found => found?,
         };
-        let case = Case { kind, reference, subject: subject.kind(), tenant, received_at };
+        let tag = request_tag(&self.secret, &reference, &subject);
+        let case = Case { kind, reference, subject: subject.kind(), tenant, received_at, tag };
         Ok((subject, case))
     }
 

@@ -216,7 +216,7 @@ const fn trade_off(algorithm: Algorithm) -> &'static str {
 fn Options(purpose: Purpose) -> impl IntoView {
     let failures = OnStoreFailure::ALL.iter().map(|failure| {
         let text = match failure {
-            OnStoreFailure::Local => "Each node enforces its share",
+            OnStoreFailure::Local => "Count on each node",
             OnStoreFailure::Deny => "Answer 503",
             OnStoreFailure::Allow => "Let everything through",
         };

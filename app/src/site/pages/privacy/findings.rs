@@ -45,7 +45,7 @@ fn item(finding: Finding) -> AnyView {
                     <b>{severity}</b>
                     {finding.title}
                 </p>
-                <p class="soft">{finding.detail}</p>
+                <p class="soft">{may(Right::Govern).then_some(finding.detail)}</p>
             </div>
             {remedy}
         </li>

@@ -96,10 +96,14 @@ fn place_row(place: &Place, with_tenants: bool) -> AnyView {
     };
     let declared = place.declaration.as_ref();
     let country = declared.map(|declared| {
+        let backups =
+            declared.countries().nth(1).map(|country| format!("Backups in {}", country.name()));
         view! {
-            <span class="country">{declared.country.to_string()}</span>
-            " "
-            {declared.country.name()}
+            <span class="name">
+                <span class="country">{declared.country.to_string()}</span>
+                {declared.country.name()}
+            </span>
+            <div class="faint small">{backups}</div>
         }
     });
     let (tone, glyph) = match place.jurisdiction {

@@ -1,6 +1,6 @@
 //! Where a tenant's data is held and for how long, and for the staff the settings behind that.
 
-use ebbgate_model::{Day, Declaration, Invalid, Report, Residency, Right, Stay, TenantPrivacy};
+use ebbgate_model::{Day, Invalid, Report, Residency, Right, Stay, TenantPrivacy};
 use leptos::prelude::*;
 
 use super::{Tab, Visit};
@@ -172,7 +172,10 @@ async fn page(visit: &Visit, on: Option<Day>, filled: Filled) -> Reply {
             >
                 <PlaceTable places=locations />
             </Card>
-            <Card title="What is held, and for how long" note="End users appear only as pseudonyms">
+            <Card
+                title="What is held, and for how long"
+                note="End users appear only as pseudonyms. Counted by the last hourly check"
+            >
                 <HeldTable classes=retention />
             </Card>
             {(!findings.is_empty())
@@ -191,8 +194,6 @@ async fn page(visit: &Visit, on: Option<Day>, filled: Filled) -> Reply {
 
 #[component]
 fn History(stays: Vec<Stay>, on: Option<Day>) -> impl IntoView {
-    let place =
-        |declared: &Declaration| format!("{}, {}", declared.country.name(), declared.provider);
     let row = |stay: Stay| {
         view! {
             <tr>
@@ -206,14 +207,14 @@ fn History(stays: Vec<Stay>, on: Option<Day>) -> impl IntoView {
                     {stay.until.map_or("Now".into_any(), |at| view! { <Time at /> }.into_any())}
                 </td>
                 <td class="typed">
-                    {stay.declaration.as_ref().map_or("Undeclared".to_owned(), place)}
+                    {stay.declaration.as_ref().map_or("Undeclared".to_owned(), ToString::to_string)}
                     {stay
                         .corrected_to
                         .as_ref()
                         .map(|later| {
                             view! {
                                 <div class="faint small">
-                                    {format!("Later declared as {}", place(later))}
+                                    {format!("Later declared as {later}")}
                                 </div>
                             }
                         })}

@@ -19,6 +19,10 @@ impl List {
         self.expires > now.millis()
     }
 
+    pub fn size(&self) -> usize {
+        self.entries.len()
+    }
+
     pub fn add(&mut self, ranking: &Ranking, now: Timestamp) {
         let expires = ranking.expires_at.millis();
         if !self.is_live(now) {

@@ -37,6 +37,11 @@ impl EmbeddedStore {
         (now, names.iter().map(expiry).collect())
     }
 
+    pub(in crate::store) fn sizes(&self, names: &[EntryName]) -> Vec<u64> {
+        let lists = self.0.lists.lock();
+        names.iter().map(|name| lists.get(name).map_or(0, |list| list.size() as u64)).collect()
+    }
+
     pub(in crate::store) fn counters(&self, names: &[EntryName]) -> Vec<Option<Counter>> {
         let shards = self.0.shards.lock();
         names.iter().map(|name| shards[self.shard_of(name)].get(&**name).cloned()).collect()

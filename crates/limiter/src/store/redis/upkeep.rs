@@ -56,6 +56,19 @@ impl RedisStore {
         Ok((now, lives.into_iter().map(expiry).collect()))
     }
 
+    pub(in crate::store) async fn sizes(
+        &self,
+        lists: &[EntryName],
+    ) -> Result<Vec<u64>, StoreError> {
+        let mut sizes = Vec::new();
+        for list in lists {
+            let size = cmd("ZCARD").arg(self.key(list)).query_async(&mut self.patient()?).await;
+            // Something else may have written another type there.
+            sizes.push(size.unwrap_or(1));
+        }
+        Ok(sizes)
+    }
+
     pub(in crate::store) async fn counters(
         &self,
         names: &[EntryName],
