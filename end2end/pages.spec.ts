@@ -31,7 +31,7 @@ async function crawl(page: Page): Promise<string[]> {
     const links = await page
       .locator("a[href]")
       .evaluateAll((all) => all.map((link) => (link as HTMLAnchorElement).href));
-    const isPage = (link: string) => !/\/exports?\b/.test(link) || link.includes("format=html");
+    const isPage = (link: string) => !/\/(exports?|docs)\b/.test(link) || link.includes("format=html");
     for (const link of links.filter(isPage)) {
       if (!found.has(kindOf(new URL(link)))) found.set(kindOf(new URL(link)), link);
     }

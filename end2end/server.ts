@@ -24,7 +24,7 @@ export class Server {
 
   /** On a free port at first, and on the same one after a stop. */
   async start(): Promise<void> {
-    const serve = ["serve", `--listen=${new URL(this.url).host}`];
+    const serve = ["serve", "--private-webhooks", `--listen=${new URL(this.url).host}`];
     const child = spawn(this.binary, serve, {
       cwd: this.folder,
       env: {},

@@ -86,6 +86,7 @@ CREATE TABLE api_keys (
 );
 CREATE INDEX api_keys_by_revision ON api_keys (revision);
 CREATE INDEX api_keys_by_tenant ON api_keys (tenant_id, position);
+CREATE INDEX api_keys_by_expiry ON api_keys (expires_at) WHERE expires_at IS NOT NULL;
 CREATE INDEX api_keys_by_budget ON api_keys (budget);
 
 CREATE TABLE tokens (
@@ -275,4 +276,35 @@ CREATE TABLE retention_checks (
 CREATE TABLE tenant_evidence (
     tenant_id TEXT PRIMARY KEY,
     evidence TEXT NOT NULL
+);
+
+-- With the master secret, `salt` gives the signing secret. `failure` is that of the latest attempt.
+CREATE TABLE webhooks (
+    id TEXT PRIMARY KEY,
+    url TEXT NOT NULL,
+    events TEXT NOT NULL,
+    salt TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    failure TEXT
+);
+
+-- `next_at` is null once an alert is delivered or given up.
+CREATE TABLE deliveries (
+    id TEXT PRIMARY KEY,
+    webhook_id TEXT NOT NULL REFERENCES webhooks (id) ON DELETE CASCADE,
+    event TEXT NOT NULL,
+    at BIGINT NOT NULL,
+    body TEXT NOT NULL,
+    attempts BIGINT NOT NULL,
+    next_at BIGINT,
+    failure TEXT
+);
+CREATE INDEX deliveries_by_webhook ON deliveries (webhook_id, id);
+CREATE INDEX deliveries_due ON deliveries (next_at) WHERE next_at IS NOT NULL;
+
+-- What has been alerted about. Only the first sighting is sent.
+CREATE TABLE alert_marks (
+    mark TEXT PRIMARY KEY,
+    sightings BIGINT NOT NULL,
+    until BIGINT NOT NULL
 );

@@ -113,3 +113,14 @@ bench() {
     printf '| %s | %.0f | %.2f | %.2f | %.1f | %.0f%% |\n' "$entry" "$(median "$entry" 2)" "$(median "$entry" 3)" "$(median "$entry" 4)" "$(median "$entry" 5)" "$(median "$entry" 6)"
   done
 }
+
+# Usage: bench_fleet EBBGATE [TRACE]
+bench_fleet() {
+  provide npm npm nodejs
+  cargo build --locked --release --package ebbgate-client --example fleet >&2
+  make_scratch
+  local port folder=--data-dir=$scratch/data
+  port=$(free_port)
+  launch ebbgate 'is running' "$1" serve "$folder" "--listen=127.0.0.1:$port"
+  EBBGATE_URL=http://127.0.0.1:$port EBBGATE_TOKEN=$("$1" token create "$folder" --role=admin --name=Bench) "${1%/*}/examples/fleet" "${@:2}"
+}

@@ -85,6 +85,8 @@ provide_node() {
 
 provide_linters() {
   provide shellcheck shellcheck shellcheck
+  provide ruff ruff ruff
+  provide mypy mypy mypy
   from_crates leptosfmt 0.1.33
   from_crates selene 0.29.0
   provide_node
@@ -110,5 +112,16 @@ provide_postgres() {
   compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || provide initdb postgresql postgresql
   for folder in /usr/lib/postgresql/*/bin; do
     [[ ! -x $folder/initdb ]] || PATH=$folder:$PATH
+  done
+}
+
+# Debian's Caddy is too old for the recipe.
+provide_gateways() {
+  local program
+  PATH=$PATH:/usr/sbin:$cache/nginx/sbin
+  provide nginx nginx-light nginx
+  for program in caddy traefik; do
+    PATH=$PATH:$cache/$program/bin
+    have $program || from_conda $program $program || fail "$program is missing. Install it, or install micromamba so that this script can."
   done
 }

@@ -4,7 +4,7 @@ use ebbgate_limiter::Clock;
 use ebbgate_model::{Actor, Range};
 use serde_json::json;
 
-use crate::harness::{App, OwnRedis, START, limit};
+use crate::harness::{App, OwnRedis, START, limit, until};
 
 async fn app_on(redis: &OwnRedis, deadline: &str) -> App {
     let clock = Clock::starting_at(START.parse().unwrap());
@@ -14,7 +14,7 @@ async fn app_on(redis: &OwnRedis, deadline: &str) -> App {
 async fn until_answering_is(app: &App, answering: bool) {
     let all_agree =
         || app.nodes.iter().all(|node| node.service.health().silent_stores.is_empty() == answering);
-    app.until(async || all_agree().then_some(())).await;
+    until(async || all_agree().then_some(())).await;
 }
 
 #[tokio::test]

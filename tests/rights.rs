@@ -26,6 +26,8 @@ fn body_for(path: &str) -> Value {
         "tokens" => json!({"name": "A", "role": "admin"}),
         "accounts" => json!({"email": "a@example.com", "role": "admin"}),
         "rotate" => json!({"grace": "1h"}),
+        "search" => json!({"email": "a"}),
+        "webhooks" => json!({"url": "https://localhost"}),
         "find" => json!({"secret": "a"}),
         "access" | "erase" => json!({"ip": "::1", "reference": "DSR"}),
         "adequacy" => json!({"as_of": "2027-01-01", "eea": [], "adequate": []}),
@@ -38,8 +40,10 @@ fn body_for(path: &str) -> Value {
 }
 
 fn compliance_may(method: &str, path: &str, tag: &str) -> bool {
-    let looks_up = ["/v1/explain", "/v1/keys/find", "/v1/tenants/{slug}/try"].contains(&path);
-    let reads = method == "get" && tag != "Deciding";
+    let looks_up =
+        ["/v1/accounts/search", "/v1/explain", "/v1/keys/find", "/v1/tenants/{slug}/try"]
+            .contains(&path);
+    let reads = method == "get" && !["Deciding", "Alerts"].contains(&tag);
     reads
         || looks_up
         || ["Privacy", "Places"].contains(&tag)
@@ -116,6 +120,7 @@ async fn each_call_refuses_whoever_lacks_its_right() {
 fn may_use(role: Role, method: &Method, route: &str) -> bool {
     let changes = method == Method::POST
         || [
+            "/alerts",
             "/new-",
             "/delete",
             "/revoke",
@@ -190,6 +195,7 @@ impl Things {
             ("{store}", "default"),
             ("{node}", "node-0"),
             ("{token}", "12345678"),
+            ("{webhook}", "12345678"),
             ("{session}", "12345678"),
         ];
         let path =
@@ -288,6 +294,6 @@ async fn probes_need_no_token_and_no_administrator() {
     Reply::to(app.request(Method::GET, "/healthz")).await.expect(200);
     assert_eq!(
         Reply::to(app.request(Method::GET, "/readyz")).await.body,
-        json!({"ready": true, "degraded": false})
+        json!({"ready": true, "degraded": false, "settings_age": 0})
     );
 }

@@ -2,10 +2,9 @@
 
 use std::{fs, net::TcpListener, os::unix::fs::PermissionsExt, path::Path, time::Duration};
 
-use reqwest::Client;
 use serde_json::json;
 
-use crate::harness::{Ebbgate, Reply, command};
+use crate::harness::{Ebbgate, Reply, command, http};
 
 const SECRET: &str = "--secret=0123456789abcdef0123456789abcdef";
 
@@ -22,11 +21,6 @@ fn token(folder: &Path, more: &[&str]) -> String {
     token.trim().to_owned()
 }
 
-fn http() -> Client {
-    Client::builder().no_proxy().build().unwrap()
-}
-
-#[track_caller]
 fn assert_refused(folder: &Path, arguments: &[&str], advice: &str) {
     let output = command(folder, &["serve"])
         .env("EBBGATE_LISTEN", "127.0.0.1:0")

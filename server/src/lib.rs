@@ -4,11 +4,12 @@ mod api;
 mod assets;
 mod cli;
 mod demo;
+mod document;
 mod node;
 mod replay;
 mod routes;
 
 pub use self::{
-    cli::{Cli, ServeOptions},
+    cli::{Cli, ServeOptions, choose_cryptography},
     node::Node,
 };

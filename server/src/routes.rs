@@ -12,7 +12,11 @@ use ebbgate_service::Service;
 use serde_json::{Value, json};
 use tower_http::{csrf::CsrfLayer, set_header::SetResponseHeaderLayer};
 
+use utoipa_swagger_ui::{Config, SwaggerUi};
+
 use crate::{api, assets};
+
+const REFERENCE_POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'";
 
 pub fn all(service: Service, options: Options) -> anyhow::Result<Router> {
     let header =
@@ -32,10 +36,16 @@ pub fn all(service: Service, options: Options) -> anyhow::Result<Router> {
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
         .with_state(service);
-    Ok(api.merge(probes).merge(dashboard))
+    let reference = SwaggerUi::new("/docs")
+        .config(Config::from("/openapi.json").use_base_layout().validator_url("none"));
+    let reference =
+        Router::from(reference).layer(header(header::CONTENT_SECURITY_POLICY, REFERENCE_POLICY));
+    Ok(api.merge(reference).merge(probes).merge(dashboard))
 }
 
 /// A node listens only once it has its settings, and answers checks even without its stores.
 async fn ready(State(service): State<Service>) -> Json<Value> {
-    Json(json!({"ready": true, "degraded": !service.health().silent_stores.is_empty()}))
+    Json(
+        json!({"ready": true, "degraded": !service.health().silent_stores.is_empty(), "settings_age": service.settings_age().as_secs()}),
+    )
 }

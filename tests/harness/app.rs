@@ -5,6 +5,7 @@ use std::{
 
 use clap::Parser;
 use ebbgate::{Node, ServeOptions};
+use ebbgate_client::Ebbgate;
 use ebbgate_limiter::Clock;
 use ebbgate_model::{Actor, NewToken, Role};
 use ebbgate_service::{Database, Service};
@@ -78,7 +79,7 @@ impl App {
         arguments.extend(redis_url.iter().map(|url| format!("--redis-url={url}")));
         arguments.extend(more.iter().map(ToString::to_string));
 
-        let http = Client::builder().no_proxy().build().unwrap();
+        let http = crate::harness::http();
         let mut app = Self {
             clock,
             nodes: Vec::new(),
@@ -188,17 +189,9 @@ impl App {
             .expect(200)
     }
 
-    /// For what the nodes do by themselves.
-    pub async fn until<T>(&self, look: impl AsyncFn() -> Option<T>) -> T {
-        let wait = async {
-            loop {
-                match look().await {
-                    Some(found) => return found,
-                    None => tokio::time::sleep(Duration::from_millis(20)).await,
-                }
-            }
-        };
-        tokio::time::timeout(Duration::from_secs(30), wait).await.expect("it did not happen")
+    pub fn client(&self) -> Ebbgate {
+        Ebbgate::with_client(self.http.clone(), &self.nodes[0].url, self.token.clone())
+            .timeout(Duration::from_secs(30))
     }
 
     pub async fn database(&self) -> AnyConnection {

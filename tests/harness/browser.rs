@@ -21,7 +21,7 @@ impl Browser {
     }
 
     pub fn at(url: &str) -> Self {
-        let http = Client::builder().no_proxy().cookie_store(true).redirect(Policy::none());
+        let http = crate::harness::client().cookie_store(true).redirect(Policy::none());
         Self { http: http.build().unwrap(), url: url.to_owned(), id: String::new() }
     }
 

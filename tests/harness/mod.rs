@@ -3,6 +3,8 @@
 mod app;
 mod backend;
 mod browser;
+mod gateway;
+mod network;
 mod process;
 mod reply;
 
@@ -10,7 +12,9 @@ pub use self::{
     app::{App, START, limit},
     backend::Backend,
     browser::{Browser, EMAIL, PASSWORD},
-    process::{Ebbgate, OwnRedis, Remote, command},
+    gateway::Gateway,
+    network::{client, free_port, http, serve, until},
+    process::{Ebbgate, OwnRedis, Remote, command, run},
     reply::Reply,
 };
 

@@ -3,7 +3,6 @@
 use std::{
     fs::{self, File},
     io::{BufRead, BufReader},
-    net::TcpListener,
     path::{Path, PathBuf},
     process::{Child, ChildStdout, Command, ExitStatus, Stdio},
 };
@@ -20,21 +19,37 @@ pub fn command(folder: &Path, arguments: &[&str]) -> Command {
     command
 }
 
+/// Runs a command to its end without holding up the test's own servers. A failure gives its message.
+pub async fn run(folder: &Path, arguments: &[&str]) -> Result<String, String> {
+    let mut command = command(folder, arguments);
+    let output = tokio::task::spawn_blocking(move || command.output()).await.unwrap().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
+}
+
 /// Ended when dropped.
-struct Process {
+pub(super) struct Process {
     child: Child,
-    output: BufReader<ChildStdout>,
+    output: Option<BufReader<ChildStdout>>,
 }
 
 impl Process {
     fn start(command: &mut Command) -> Self {
         let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
-        Self { output: BufReader::new(child.stdout.take().unwrap()), child }
+        Self { output: child.stdout.take().map(BufReader::new), child }
+    }
+
+    pub fn logging_to(command: &mut Command, log: &Path) -> Self {
+        let log = File::options().create(true).append(true).open(log).unwrap();
+        Self {
+            child: command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap(),
+            output: None,
+        }
     }
 
     /// What follows `marker` in the next line of output that has it.
     fn line_after(&mut self, marker: &str) -> String {
-        let mut lines = (&mut self.output).lines().map(Result::unwrap);
+        let mut lines = self.output.as_mut().unwrap().lines().map(Result::unwrap);
         let found = lines.find_map(|line| Some(line.split_once(marker)?.1.to_owned()));
         found.unwrap_or_else(|| panic!("it ended without saying {marker:?}"))
     }
@@ -72,10 +87,14 @@ impl Ebbgate {
         format!("http{}", self.process.line_after("    http"))
     }
 
+    pub fn log(&self) -> String {
+        fs::read_to_string(&self.log).unwrap()
+    }
+
     /// Returns how it ended, and its log.
     pub fn stop(mut self, signal: &str) -> (ExitStatus, String) {
         self.process.signal(signal);
-        (self.process.child.wait().unwrap(), fs::read_to_string(&self.log).unwrap())
+        (self.process.child.wait().unwrap(), self.log())
     }
 }
 
@@ -93,7 +112,7 @@ impl Remote {
             .output()
             .unwrap();
         let token = String::from_utf8(output.stdout).unwrap().trim().to_owned();
-        Self { url: node.url.clone(), token, http: Client::builder().no_proxy().build().unwrap() }
+        Self { url: node.url.clone(), token, http: crate::harness::http() }
     }
 
     pub async fn send(&self, method: &str, path: &str, body: Value) -> Reply {
@@ -111,7 +130,7 @@ pub struct OwnRedis {
 
 impl OwnRedis {
     pub fn start() -> Self {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let port = super::free_port();
         let mut redis = Self { port, process: None, folder: tempfile::tempdir().unwrap() };
         redis.start_again();
         redis

@@ -48,6 +48,8 @@ async fn it_has_every_kind_of_key_that_reaches_redis() {
         app.login("someone", IP, None).await;
     }
     app.post("/v1/tenants/acme/block", json!({"ip": IP, "for": "1h"})).await.expect(200);
+    app.put("/v1/tenants/out", json!({"name": "Out", "outbound": true})).await.expect(200);
+    app.post("/v1/outbound/out/refused", json!({})).await.expect(200);
     app.put("/v1/tenants/moved", json!({"name": "Moved"})).await.expect(200);
     app.patch("/v1/tenants/moved/privacy", json!({"store": "other"})).await.expect(200);
 

@@ -199,6 +199,8 @@ async fn plant(folder: &Path, arguments: &[&str]) {
         send(http.get(url(path))).await.expect(200);
     }
 
+    assert_clean("the metrics", send(http.get(url("/metrics"))).await.expect(200).text.as_bytes());
+
     assert!(node.stop("TERM").0.success());
     for folder in [folder.to_owned(), folder.join("ebbgate-data")] {
         for file in fs::read_dir(folder)

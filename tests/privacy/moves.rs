@@ -7,7 +7,7 @@ use redis::Commands;
 use serde_json::{Value, json};
 
 use super::{IP, declare, findings, per_ip};
-use crate::harness::{App, Backend, Browser, OwnRedis, START, limit};
+use crate::harness::{App, Backend, Browser, OwnRedis, START, limit, until};
 
 /// The default store is embedded without `default`, and `other` is always Redis.
 async fn app_with(default: Option<&OwnRedis>, other: &OwnRedis) -> App {
@@ -157,8 +157,7 @@ async fn an_interrupted_move_stays_exact_and_is_resumed_after_a_restart() {
 
     app.restart().await;
     default.run(&["ACL", "SETUSER", "default", "+scan"]);
-    app.until(async || app.get("/v1/tenants/acme").await["moving_from"].is_null().then_some(()))
-        .await;
+    until(async || app.get("/v1/tenants/acme").await["moving_from"].is_null().then_some(())).await;
     assert_eq!(keys_of(&app, "acme", &default).await, [""; 0]);
     assert_eq!(
         (app.allowed(3, json!({"ip": IP})).await, app.allowed(3, json!({"ip": "::1"})).await),
@@ -195,17 +194,16 @@ async fn a_store_is_emptied_whole_or_not_at_all() {
     assert_eq!(app.allowed(1, json!({"ip": IP})).await, 0, "a move that fails leaves no fence");
 
     other.start_again();
-    let emptied = app
-        .until(async || {
-            Some(app.post("/v1/stores/default/empty", json!({"to": "other"})).await)
-                .filter(|reply| reply.status == 200)
-        })
-        .await;
+    let emptied = until(async || {
+        Some(app.post("/v1/stores/default/empty", json!({"to": "other"})).await)
+            .filter(|reply| reply.status == 200)
+    })
+    .await;
     assert_eq!((&emptied["tenants"], &emptied["leaving"]), (&json!(0), &Value::Null));
     let left: Vec<_> =
         keys_with("", &default).into_iter().filter(|key| !key.contains("{store}")).collect();
     assert_eq!(left, [""; 0]);
-    app.until(async || {
+    until(async || {
         app.nodes.iter().all(|node| node.service.health().silent_stores.is_empty()).then_some(())
     })
     .await;

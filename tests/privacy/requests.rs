@@ -5,7 +5,7 @@ use ebbgate_model::Role;
 use serde_json::{Value, json};
 
 use super::{IP, findings, per_ip};
-use crate::harness::{App, Backend, Browser, OwnRedis, Reply, START, limit};
+use crate::harness::{App, Backend, Browser, OwnRedis, Reply, START, limit, until};
 
 on_every_backend![
     access_finds_every_spelling_and_shows_nobody_else,
@@ -242,7 +242,7 @@ async fn erasure_never_succeeds_without_the_store_and_reaches_what_the_outage_le
     assert!(app.get("/v1/privacy/requests").await.items()[0]["handled_at"].is_null());
 
     redis.start_again();
-    app.until(async || {
+    until(async || {
         app.nodes.iter().all(|node| node.service.health().silent_stores.is_empty()).then_some(())
     })
     .await;

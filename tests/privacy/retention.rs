@@ -4,7 +4,7 @@ use ebbgate_model::{Role, Timestamp};
 use serde_json::json;
 
 use super::{IP, findings, per_ip};
-use crate::harness::{App, Backend, Browser, limit};
+use crate::harness::{App, Backend, Browser, limit, until};
 
 on_every_backend![
     shortening_names_the_limits_in_its_way,
@@ -194,16 +194,15 @@ async fn a_check_runs_every_hour_and_leaves_evidence() {
     app.allowed(2, json!({"ip": IP})).await;
     app.catch_up().await;
     app.wait("1h");
-    let latest = app
-        .until(async || {
-            app.get("/v1/privacy/checks")
-                .await
-                .items()
-                .first()
-                .filter(|check| check["at"] == "2027-01-15T13:00:00Z")
-                .cloned()
-        })
-        .await;
+    let latest = until(async || {
+        app.get("/v1/privacy/checks")
+            .await
+            .items()
+            .first()
+            .filter(|check| check["at"] == "2027-01-15T13:00:00Z")
+            .cloned()
+    })
+    .await;
     assert_eq!(
         latest["classes"]["ip_counters"],
         json!({"entries": 2, "longest_life": "23h", "without_expiry": 0, "over_policy": 0})

@@ -7,7 +7,7 @@ use redis::Commands;
 use serde_json::json;
 
 use super::{IP, findings, per_ip};
-use crate::harness::{App, Ebbgate, OwnRedis, Remote, command, limit};
+use crate::harness::{App, Ebbgate, OwnRedis, Remote, command, limit, until};
 
 async fn app_on(redis: &OwnRedis) -> App {
     App::custom(None, Some(redis.url()), Clock::SYSTEM, &["--store-deadline=30s"]).await
@@ -38,7 +38,7 @@ async fn the_check_repairs_its_own_keys_and_touches_no_other() {
         ["without_expiry", "over_policy"]
             .map(|kind| check["classes"][class][kind].as_u64().unwrap())
     };
-    assert_eq!((repairs("ip_counters"), repairs("denials")), ([2, 1], [1, 0]));
+    assert_eq!((repairs("ip_counters"), repairs("denials")), ([2, 1], [2, 0]));
     let mut life = |key: &str| connection.ttl::<_, i64>(key).unwrap();
     assert!(
         counters.iter().all(|key| (3500..=3600).contains(&life(key))),
@@ -79,7 +79,7 @@ async fn a_redis_that_can_evict_is_refused_and_later_a_critical_finding() {
     redis.run(&["CONFIG", "SET", "maxmemory", "1"]);
     redis.run(&["CONFIG", "SET", "maxmemory", "0", "maxmemory-policy", "noeviction"]);
     assert_eq!(
-        app.until(async || findings(&app, "keys_evicted").await.pop()).await["severity"],
+        until(async || findings(&app, "keys_evicted").await.pop()).await["severity"],
         "critical"
     );
     redis.run(&["CONFIG", "RESETSTAT"]);

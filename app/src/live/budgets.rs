@@ -3,7 +3,7 @@
 use ebbgate_model::{Algorithm, Busy, LimitUse, Per, Pressure, Purpose, Source, Span, words};
 use leptos::prelude::*;
 
-use crate::widgets::{Badge, Glyph, Icon, LimitTitle, Pseudonym, Table, Tone};
+use crate::widgets::{Badge, Glyph, Icon, LimitTitle, OutboundBadge, Pseudonym, Table, Tone};
 
 /// In thousandths.
 pub const NEAR: u64 = 800;
@@ -29,7 +29,7 @@ fn resets(used: &LimitUse) -> String {
 }
 
 #[component]
-fn Meter(used: LimitUse) -> impl IntoView {
+pub fn Meter(used: LimitUse) -> impl IntoView {
     let class = format!("meter {}", state(&used).0.class());
     view! {
         <progress
@@ -42,7 +42,7 @@ fn Meter(used: LimitUse) -> impl IntoView {
 }
 
 #[component]
-fn Remaining(used: LimitUse) -> impl IntoView {
+pub fn Remaining(used: LimitUse) -> impl IntoView {
     let capacity = used.limit.capacity();
     let (figure, word) = match capacity.checked_sub(used.used) {
         Some(left) => (left, "left of"),
@@ -148,13 +148,14 @@ pub fn BudgetTable(limits: Vec<LimitUse>) -> impl IntoView {
 
 #[component]
 pub fn PressureItem(pressure: Pressure) -> impl IntoView {
-    let Pressure { slug, tenant, tightest } = pressure;
+    let Pressure { slug, tenant, outbound, tightest } = pressure;
     let (tone, glyph, text) = state(&tightest);
     view! {
         <li>
             <div class="apart">
                 <a class="name" href=format!("/tenants/{slug}")>
                     {tenant.to_string()}
+                    {outbound.then(OutboundBadge)}
                 </a>
                 <Remaining used=tightest.clone() />
             </div>

@@ -40,11 +40,18 @@ pub fn TotalStats(usage: Vec<UsagePoint>, range: Range) -> impl IntoView {
 
 #[component]
 pub fn UsageChart(usage: Vec<UsagePoint>, range: Range) -> impl IntoView {
-    let points = usage
-        .iter()
-        .map(|point| (point.start, [point.totals.allowed, point.totals.refused]))
-        .collect();
-    view! { <Chart title="Allowed and refused" names=["Allowed", "Refused"] points range /> }
+    view! {
+        <Chart
+            title="Allowed and refused"
+            names=["Allowed", "Refused"]
+            points=points(&usage)
+            range
+        />
+    }
+}
+
+pub fn points(usage: &[UsagePoint]) -> Vec<(Timestamp, [u64; 2])> {
+    usage.iter().map(|point| (point.start, [point.totals.allowed, point.totals.refused])).collect()
 }
 
 /// Two series, each on its own scale, as refusals are usually few.

@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use self::source::LiveError;
 pub use self::{
+    budgets::{Meter, Remaining},
     chart::{Chart, Stat},
     denials::{LiveDenials, People},
     overview::LiveOverview,

@@ -15,7 +15,7 @@ pub fn LiveOverview(range: Range, initial: Overview) -> impl IntoView {
     live(
         initial,
         move || source::overview(range),
-        move |Overview { health, privacy, tenants, usage, pressure, denials }| {
+        move |Overview { health, privacy, tenants, failing_webhooks, usage, pressure, denials }| {
             let stores = if health.silent_stores.is_empty() {
                 "All stores answer"
             } else {
@@ -31,6 +31,18 @@ pub fn LiveOverview(range: Range, initial: Overview) -> impl IntoView {
                 };
             view! {
                 <Outage health=health.clone() />
+                {(failing_webhooks > 0)
+                    .then(|| {
+                        view! {
+                            <Notice
+                                tone=Tone::Near
+                                text=format!(
+                                    "Alerts are not reaching {}. An administrator can see why under Alerts.",
+                                    words::count(failing_webhooks, "webhook"),
+                                )
+                            />
+                        }
+                    })}
                 <PrivacyStrip privacy />
                 <dl class="card stats">
                     <TotalStats usage=usage.clone() range />

@@ -1,10 +1,12 @@
-use ebbgate_model::{KeyId, LimitUse, Name, Range, TenantActivity};
+use ebbgate_model::{
+    KeyId, LimitUse, Name, OutboundState, Range, Span, TenantActivity, Totals, UsagePoint, words,
+};
 use leptos::prelude::*;
 
 use super::{
     Home,
     budgets::BudgetTable,
-    chart::{TotalStats, UsageChart},
+    chart::{Chart, Stat, TotalStats, UsageChart, points},
     denials::DenialCard,
     live, source,
 };
@@ -14,15 +16,22 @@ use crate::widgets::{Card, Empty, Notice, Tone};
 pub fn LiveTenant(slug: Name, range: Range, home: Home, initial: TenantActivity) -> impl IntoView {
     let denials_page = format!("{}/denials", home.of(&slug));
     let fetch = move || source::activity(slug.clone(), range);
-    live(initial, fetch, move |TenantActivity { usage, limits, denials }| {
+    live(initial, fetch, move |TenantActivity { usage, limits, outbound, denials }| {
+        let history = match outbound {
+            Some(state) => calls(usage, state, range),
+            None => view! {
+                <div class="beside">
+                    <UsageChart usage=usage.clone() range />
+                    <dl class="card stats upright">
+                        <TotalStats usage range />
+                    </dl>
+                </div>
+            }
+            .into_any(),
+        };
         view! {
             {budgets(limits)}
-            <div class="beside">
-                <UsageChart usage=usage.clone() range />
-                <dl class="card stats upright">
-                    <TotalStats usage range />
-                </dl>
-            </div>
+            {history}
             <DenialCard
                 list=denials
                 all_tenants=false
@@ -57,6 +66,50 @@ fn budgets(limits: Option<Vec<LimitUse>>) -> AnyView {
         <Card title="Budgets" note="A request is charged to all of them or to none">
             {body}
         </Card>
+    }
+    .into_any()
+}
+
+/// An outbound budget's history.
+fn calls(
+    usage: Vec<UsagePoint>,
+    OutboundState { paused_for, given_up }: OutboundState,
+    range: Range,
+) -> AnyView {
+    let totals: Totals = usage.iter().map(|point| point.totals).sum();
+    let pause = (paused_for > 0).then(|| {
+        format!(
+            "The upstream answered 429, so all workers pause for {}.",
+            words::roughly(Span::seconds(paused_for))
+        )
+    });
+    view! {
+        {pause.map(|text| view! { <Notice tone=Tone::Near text /> })}
+        <div class="beside">
+            <Chart
+                title="Calls and upstream 429s"
+                names=["Calls", "Upstream 429s"]
+                points=points(&usage)
+                range
+            />
+            <dl class="card stats upright">
+                <Stat
+                    label="Calls"
+                    figure=words::number(totals.allowed)
+                    note=format!("In the last {}", range.title())
+                />
+                <Stat
+                    label="Upstream 429s"
+                    figure=words::number(totals.refused)
+                    note="Each paused all workers"
+                />
+                <Stat
+                    label="Jobs given up"
+                    figure=words::number(given_up)
+                    note="Returned to their callers with the reason"
+                />
+            </dl>
+        </div>
     }
     .into_any()
 }

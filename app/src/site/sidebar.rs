@@ -1,6 +1,6 @@
 //! The way to each section, which on a phone is a menu.
 
-use ebbgate_model::{Health, PrivacyStatus, words};
+use ebbgate_model::{Health, PrivacyStatus, Right, words};
 use leptos::prelude::*;
 
 use super::{Viewer, frame::Brand};
@@ -26,6 +26,8 @@ impl Section {
     pub const PLANS: Self = section("Plans", "/plans", Glyph::Layers);
     pub const DENIALS: Self = section("Denials", "/denials", Glyph::Ban);
     pub const LOGINS: Self = section("Logins", "/logins", Glyph::Lock);
+    pub const OUTBOUND: Self = section("Outbound", "/outbound", Glyph::Outward);
+    pub const ALERTS: Self = section("Alerts", "/alerts", Glyph::Bell);
     pub const PRIVACY: Self = section("Privacy", "/privacy", Glyph::Shield);
     pub const STORES: Self = section("Stores", "/stores", Glyph::Store);
     pub const AUDIT: Self = section("Audit log", "/audit", Glyph::Log);
@@ -45,9 +47,16 @@ impl Section {
 }
 
 const STAFF: &[&[Section]] = &[
-    &[Section::OVERVIEW, Section::TENANTS, Section::PLANS, Section::DENIALS, Section::LOGINS],
+    &[
+        Section::OVERVIEW,
+        Section::TENANTS,
+        Section::PLANS,
+        Section::DENIALS,
+        Section::LOGINS,
+        Section::OUTBOUND,
+    ],
     &[Section::PRIVACY, Section::STORES, Section::AUDIT],
-    &[Section::TOKENS, Section::PEOPLE],
+    &[Section::TOKENS, Section::PEOPLE, Section::ALERTS],
 ];
 const PORTAL: &[&[Section]] = &[
     &[Section::QUOTAS, Section::OWN_DENIALS, Section::OWN_KEYS],
@@ -67,9 +76,11 @@ pub fn sidebar(viewer: &Viewer, current: Section) -> AnyView {
             </a>
         }
     };
+    let is_open =
+        |section: &&Section| **section != Section::ALERTS || viewer.actor.may(Right::Administer);
     let groups = if is_staff { STAFF } else { PORTAL }
         .iter()
-        .map(|group| view! { <div>{group.iter().map(link).collect_view()}</div> });
+        .map(|group| view! { <div>{group.iter().filter(is_open).map(link).collect_view()}</div> });
     let search = is_staff.then(|| {
         view! {
             <form class="find" role="search" action="/tenants">

@@ -19,6 +19,8 @@ use crate::live::Home;
 
 /// In the session: what the next page says has been done.
 const NOTICE: &str = "notice";
+/// Set by a proxy that offers only the portal.
+const MEMBERS_ONLY: &str = "x-ebbgate-members-only";
 
 /// Someone who is signed in, and whom the route's guard has let through.
 #[derive(Clone)]
@@ -43,8 +45,10 @@ impl Viewer {
         let is_background = parts.uri.path().starts_with("/live/") || has("x-refresh");
         let is_active = !is_background && (has("sec-fetch-user") || !has("sec-fetch-mode"));
         let Dashboard { service, options } = dashboard.clone();
-        let Some(SignedIn { actor, member, tenant_name, session: session_id }) =
-            service.signed_in(&cookie, is_active).await?
+        let Some(SignedIn { actor, member, tenant_name, session: session_id }) = service
+            .signed_in(&cookie, is_active)
+            .await?
+            .filter(|who| who.actor.tenant.is_some() || !has(MEMBERS_ONLY))
         else {
             return Ok(None);
         };
@@ -102,6 +106,7 @@ impl FromRequestParts<Dashboard> for Origin {
         Ok(Self(Client {
             ip: dashboard.options.trusted_proxies.client_of(peer.ip().into(), &parts.headers),
             device: device.map(|cookie| cookie.value().to_owned()),
+            members_only: parts.headers.contains_key(MEMBERS_ONLY),
         }))
     }
 }

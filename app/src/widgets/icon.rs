@@ -3,6 +3,7 @@ use leptos::prelude::*;
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Glyph {
     Ban,
+    Bell,
     Building,
     Chevron,
     Copy,
@@ -16,6 +17,7 @@ pub enum Glyph {
     Lock,
     Log,
     Menu,
+    Outward,
     Pencil,
     Person,
     Pin,
@@ -38,6 +40,8 @@ impl Glyph {
             Self::Building => {
                 "M3 14V2.5h6.5V14M9.5 6.5H13V14M1.5 14h13M5.5 5.5H7M5.5 8H7M5.5 10.5H7"
             }
+            Self::Bell => "M2.8 11.5h10.4L12 9.5v-3a4 4 0 0 0-8 0v3zM6.8 13.8h2.4",
+            Self::Outward => "M7 3H3v10h10V9M9.5 2.5h4v4M13.5 2.5l-6 6",
             Self::Chevron => "M6 4l4 4-4 4",
             Self::Copy => "M6 6h7.5v7.5H6zM10 3.5v-1H2.5V10h1",
             Self::Eye => {

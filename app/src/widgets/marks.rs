@@ -39,6 +39,11 @@ pub fn Badge(tone: Tone, glyph: Glyph, #[prop(into)] text: String) -> impl IntoV
 }
 
 #[component]
+pub fn OutboundBadge() -> impl IntoView {
+    view! { <Badge tone=Tone::Accent glyph=Glyph::Outward text="Outbound" /> }
+}
+
+#[component]
 pub fn Avatar(#[prop(into)] name: String) -> impl IntoView {
     let initials =
         name.split_whitespace().filter_map(|word| word.chars().find(|c| c.is_alphanumeric()));

@@ -9,6 +9,6 @@ mod time;
 pub use self::{
     card::{Card, Empty, Table},
     icon::{Glyph, Icon},
-    marks::{Avatar, Badge, LimitTitle, More, Notice, Pseudonym, Tone},
+    marks::{Avatar, Badge, LimitTitle, More, Notice, OutboundBadge, Pseudonym, Tone},
     time::{Precision, Time, day_and_month},
 };

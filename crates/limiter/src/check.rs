@@ -39,7 +39,13 @@ impl Limiter {
             verdict.raise_holds(self, tenant, penalty::lengthen).await;
             refusal = verdict.refusal();
         }
+        // A worker that waits for an outbound budget has not been denied anything.
+        let waits =
+            refusal.as_ref().filter(|_| tenant.outbound).map(|refusal| refusal.wait.millis());
         if !check.peek {
+            self.quotas.note(tenant.id, &verdict);
+        }
+        if !check.peek && waits.is_none() {
             self.journal.record(
                 tenant,
                 &Subjects { key: key_id, ..subjects },
@@ -58,7 +64,7 @@ impl Limiter {
             tenant: tenant.slug.clone(),
             key_id,
             limits: limit_states(tenant, &verdict),
-            wait_ms: slots.max().filter(|_| allowed),
+            wait_ms: slots.max().filter(|_| allowed).or(waits),
             reservation: charged.then(|| self.reserve(policy, &verdict, check.reserve)).flatten(),
             shadowed: verdict
                 .shadowed()

@@ -7,7 +7,7 @@ use crate::{
     check::Request,
     names::{Part, Subjects},
     rule::Rule,
-    store::{Cell, Cells, EntryName, Hold, Mode, Step},
+    store::{Cell, Cells, EntryName},
 };
 
 /// A person as typed, or as a denial names them.
@@ -125,9 +125,7 @@ impl Limiter {
             .permit(part.classes(), span)
             .map_err(|reason| Invalid::new("for", reason))?;
 
-        let name = EntryName::block(tenant.id, part);
-        let hold = Hold::Raise { hold_for: span, keep_for: span, strikes: 0, mark_in: Span::ZERO };
-        let cell = Cell { name, mode: Mode::Enforce, step: Step::Hold(hold) };
+        let cell = Cell::hold_for(EntryName::block(tenant.id, part), span);
         Ok(self.apply(tenant, vec![cell]).await?.readings[0].ready_at)
     }
 

@@ -21,7 +21,9 @@ pub(crate) struct Verdict<'a> {
     pub demands: Demands<'a>,
     /// One for each demand.
     pub standings: SmallVec<[Standing; 4]>,
+    /// By a block, or for an outbound budget by a pause.
     pub blocked_for: Option<Span>,
+    outbound: bool,
     /// Set if the store did not answer.
     pub fallback: Option<Fallback>,
 }
@@ -51,7 +53,9 @@ impl Limiter {
         now: Timestamp,
     ) -> Result<Verdict<'a>, StoreError> {
         let mut cells = cells_for(&demands, 1, peek, tenant.at(now));
-        if now < tenant.blocks_until + BLOCK_MARGIN {
+        if tenant.outbound {
+            cells.push(hold_check(EntryName::pause(tenant.id), peek));
+        } else if now < tenant.blocks_until + BLOCK_MARGIN {
             let blocks = subjects.people().map(|subject| EntryName::block(tenant.id, subject));
             cells.extend(blocks.map(|name| hold_check(name, peek)));
         }
@@ -59,7 +63,9 @@ impl Limiter {
             return Ok(Verdict::new(demands, Outcome { now, readings: SmallVec::new() }, None));
         }
         match self.apply(tenant, cells).await {
-            Ok(outcome) => Ok(Verdict::new(demands, outcome, None)),
+            Ok(outcome) => {
+                Ok(Verdict { outbound: tenant.outbound, ..Verdict::new(demands, outcome, None) })
+            }
             Err(StoreError::Unavailable) if !demands.iter().any(needs_store) => {
                 demands.retain(|demand| {
                     !demand.rule.limit.shadow
@@ -143,7 +149,12 @@ impl<'a> Verdict<'a> {
             .collect();
         let blocked_for =
             readings.filter(|block| !block.fits).map(|block| now.until(block.ready_at)).max();
-        Self { now, demands, standings, blocked_for, fallback }
+        Self { now, demands, standings, blocked_for, outbound: false, fallback }
+    }
+
+    pub fn paused(now: Timestamp, span: Span) -> Self {
+        let nothing = Self::new(Demands::new(), Outcome { now, readings: SmallVec::new() }, None);
+        Self { blocked_for: Some(span), outbound: true, ..nothing }
     }
 
     pub fn degraded(&self) -> bool {
@@ -169,6 +180,7 @@ impl<'a> Verdict<'a> {
 
     pub fn refusal(&self) -> Option<Refusal> {
         static BLOCKED: Name = Name::BLOCKED;
+        static PAUSED: Name = Name::PAUSED;
         let limits = self.enforced().filter_map(|(demand, standing)| {
             let wait = standing.refuses_for(self.now)?;
             Some(Violation {
@@ -177,11 +189,12 @@ impl<'a> Verdict<'a> {
                 wait,
             })
         });
-        let block = self.blocked_for.map(|wait| Violation {
-            limit: &BLOCKED,
-            sentence: "Blocked by an administrator",
-            wait,
-        });
+        let (limit, sentence) = if self.outbound {
+            (&PAUSED, "The upstream answered 429")
+        } else {
+            (&BLOCKED, "Blocked by an administrator")
+        };
+        let block = self.blocked_for.map(|wait| Violation { limit, sentence, wait });
         Refusal::of(block.into_iter().chain(limits).collect())
     }
 

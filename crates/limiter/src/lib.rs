@@ -14,6 +14,7 @@ mod journal;
 mod limiter;
 mod login;
 mod names;
+mod pause;
 mod penalty;
 mod policy;
 mod privacy;
@@ -29,7 +30,7 @@ pub use self::{
     clock::Clock,
     control::Whom,
     error::Error,
-    journal::{DENIALS_PER_LIST, DenialCursor, Erasing, Refused},
+    journal::{DENIALS_PER_LIST, DenialCursor, Erasing, QuotaMark, Refused},
     limiter::Limiter,
     login::Attempt,
     names::EntryKind,

@@ -7,7 +7,7 @@ use ebbgate_model::Name;
 
 use crate::{
     Clock, MasterSecret, TenantPolicy,
-    journal::Journal,
+    journal::{Journal, quotas::Quotas},
     privacy::moves,
     secret::Key,
     store::{Cells, EmbeddedStore, Outcome, Store, StoreError},
@@ -24,6 +24,7 @@ pub struct Limiter {
     nodes: AtomicU64,
     pub(crate) reservations: Key,
     pub(crate) journal: Journal,
+    pub(crate) quotas: Quotas,
 }
 
 impl Limiter {
@@ -35,6 +36,7 @@ impl Limiter {
             nodes: 1.into(),
             reservations: secret.derive("ebbgate 1 reservations", ""),
             journal: Journal::new(),
+            quotas: Quotas::default(),
             clock,
         }
     }

@@ -33,6 +33,7 @@ pub struct TenantPolicy {
     pub retention: Retention,
     /// Until then some subject may be blocked. At other times checks need not look.
     pub blocks_until: Timestamp,
+    pub outbound: bool,
     pub(crate) rules: Rules,
     pub(crate) login_rules: Rules,
     default_login_rules: Rules,
@@ -66,6 +67,7 @@ impl TenantPolicy {
             moving_from: None,
             retention,
             blocks_until: Timestamp::default(),
+            outbound: settings.outbound,
             rules: Rules::new(settings.limits, Purpose::Requests),
             login_rules: Rules::new(settings.login_limits, Purpose::Logins),
             default_login_rules: match retention.shortens(&Retention::STANDARD) {

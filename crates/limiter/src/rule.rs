@@ -8,6 +8,7 @@ use ebbgate_model::{
 
 use crate::{
     Zone,
+    journal::quotas::is_quota,
     names::{Tag, tag},
     store::{Change, EntryName, Level, Periods, Rate, Slots, Step},
 };
@@ -38,6 +39,7 @@ pub struct Rule {
     /// One for each of the limit's routes.
     pub(crate) route_tags: Box<[Tag]>,
     pub(crate) sentence: Arc<str>,
+    pub(crate) is_quota: bool,
 }
 
 impl Rule {
@@ -47,6 +49,7 @@ impl Rule {
             tag: tag(format!("{} {}", purpose.field(), limit.counter_identity()).as_bytes()),
             route_tags: limit.routes.iter().map(|route| tag(&route.pattern.identity())).collect(),
             sentence: limit.sentence(purpose).into(),
+            is_quota: is_quota(&limit),
             limit,
         }
     }

@@ -12,6 +12,8 @@ word_enum! {
         Compliance = "compliance",
         /// May only ask for decisions.
         Gateway = "gateway",
+        /// May only read `/metrics`.
+        Metrics = "metrics",
         /// Reads one tenant and manages its keys and members.
         Owner = "owner",
         /// Reads one tenant.
@@ -21,7 +23,7 @@ word_enum! {
 
 impl Role {
     /// The roles that belong to no tenant, which are those that a token can have.
-    pub const GLOBAL: &[Self] = &[Self::Gateway, Self::Compliance, Self::Admin];
+    pub const GLOBAL: &[Self] = &[Self::Gateway, Self::Metrics, Self::Compliance, Self::Admin];
 
     /// Those that an account can have, with a tenant or without one.
     pub const fn of_accounts(in_tenant: bool) -> [Self; 2] {
@@ -33,6 +35,7 @@ impl Role {
             Self::Admin => "Administrator",
             Self::Compliance => "Compliance officer",
             Self::Gateway => "Gateway",
+            Self::Metrics => "Metrics",
             Self::Owner => "Owner",
             Self::Viewer => "Viewer",
         }
@@ -42,6 +45,9 @@ impl Role {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Right {
     Decide,
+    /// Read the metrics.
+    Observe,
+
     /// Change plans, tenants, limits, tokens and counters.
     Administer,
     /// Read across tenants, and the audit log.
@@ -91,7 +97,11 @@ impl Actor {
         match (self.role, right) {
             (Role::Admin, _)
             | (Role::Gateway, Right::Decide)
-            | (Role::Compliance, Right::Oversee | Right::Govern | Right::Read(_)) => true,
+            | (Role::Metrics, Right::Observe)
+            | (
+                Role::Compliance,
+                Right::Observe | Right::Oversee | Right::Govern | Right::Read(_),
+            ) => true,
             (Role::Owner, Right::Manage(tenant))
             | (Role::Owner | Role::Viewer, Right::Read(tenant)) => self.tenant == Some(tenant),
             _ => false,
@@ -119,6 +129,7 @@ mod tests {
             (Role::Admin, "yyyyyyy"),
             (Role::Compliance, "--yyy--"),
             (Role::Gateway, "y------"),
+            (Role::Metrics, "-------"),
             (Role::Owner, "---y-y-"),
             (Role::Viewer, "---y---"),
         ] {

@@ -16,7 +16,8 @@ pub struct Decision {
     pub key_id: Option<KeyId>,
     /// Every limit that applied, shadow limits aside.
     pub limits: Vec<LimitState>,
-    /// How long to wait before going ahead, when a leaky bucket applied.
+    /// How long to wait before going ahead, when a leaky bucket applied. In an outbound budget's
+    /// refusal, `retry_after` to the millisecond.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wait_ms: Option<u64>,
     /// To be passed to `/v1/settle`.
@@ -67,6 +68,8 @@ pub struct Refusal {
     pub violated_policies: Vec<Name>,
     /// Whole seconds until all of them have room.
     pub retry_after: u64,
+    #[serde(skip)]
+    pub wait: Span,
 }
 
 /// One limit's reason to refuse.
@@ -91,6 +94,7 @@ impl Refusal {
         Some(Self {
             problem: Problem::new(ErrorCode::RateLimitExceeded, longest.sentence),
             violated_policies,
+            wait: longest.wait,
             retry_after: longest.wait.whole_seconds().max(1),
         })
     }

@@ -54,6 +54,7 @@ id!(KeyId, "An API key's id, which is not secret.");
 id!(TokenId, "A token's id, which is not secret.");
 id!(AccountId, "A dashboard account's id.");
 
+id!(WebhookId, "A webhook's id.");
 id!(SessionId, "Names a session in lists. It is not the cookie, and signs nobody in.");
 
 impl TenantId {

@@ -5,8 +5,10 @@
 mod account;
 mod actor;
 mod audit;
+mod bearer;
 mod budget;
 mod check;
+mod config;
 mod control;
 mod decision;
 mod denial;
@@ -20,6 +22,7 @@ mod limit;
 mod live;
 mod login;
 mod name;
+mod outbound;
 mod page;
 mod path;
 mod plan;
@@ -34,14 +37,17 @@ mod text_type;
 mod time;
 mod token;
 mod usage;
+mod webhook;
 pub mod words;
 
 pub use self::{
     account::{Email, IssuedLink, Member, MemberChange, MemberExport, NewMember, OpenSession},
     actor::{Actor, ActorId, Right, Role},
     audit::{AuditEntry, AuditFilter},
+    bearer::{api_key, credential},
     budget::Budget,
     check::{Check, Costs, MAX_BATCH, MAX_RESERVE, SettleRequest, Settlement, Unsettled},
+    config::{Applying, Config, Difference},
     control::{
         Block, BlockRequest, DenialBlock, DenialSubject, Explanation, Reset, ResetRequest,
         SubjectRequest, Trial, TrialRequest,
@@ -50,7 +56,7 @@ pub use self::{
     denial::{Denial, DenialFilter, DenialId},
     export::{ExportFormat, ReportFormat, UsageBy},
     headers::HeaderOptions,
-    id::{AccountId, KeyId, SessionId, TenantId, TokenId},
+    id::{AccountId, KeyId, SessionId, TenantId, TokenId, WebhookId},
     import::{Import, ImportedRow, RowError},
     json::from_json,
     key::{
@@ -70,6 +76,7 @@ pub use self::{
         default_login_limits,
     },
     name::{Label, Name},
+    outbound::{OutboundBudget, OutboundState, Pause, UpstreamRefusal},
     page::{Page, PageRequest},
     path::{Method, RequestPath, Segments},
     plan::{Plan, PlanSettings},
@@ -83,4 +90,5 @@ pub use self::{
     time::{Day, Span, Timestamp},
     token::{IssuedToken, NewToken, Token, TokenChange},
     usage::{LoginPoint, Range, Totals, UsagePoint},
+    webhook::{Delivery, Event, IssuedWebhook, NewWebhook, Webhook},
 };

@@ -3,13 +3,18 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Denial, Label, Limit, LoginPoint, Name, Per, PrivacyStatus, Timestamp, UsagePoint};
+use crate::{
+    Denial, Label, Limit, LoginPoint, Name, OutboundState, Per, PrivacyStatus, Timestamp,
+    UsagePoint,
+};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Overview {
     pub health: Health,
     pub privacy: PrivacyStatus,
     pub tenants: u64,
+    /// Those whose latest attempt failed.
+    pub failing_webhooks: u64,
     /// The oldest first.
     pub usage: Vec<UsagePoint>,
     /// The fullest first.
@@ -17,15 +22,16 @@ pub struct Overview {
     pub denials: DenialList,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct TenantActivity {
     pub usage: Vec<UsagePoint>,
     /// `None` while the tenant's store does not answer.
     pub limits: Option<Vec<LimitUse>>,
+    pub outbound: Option<OutboundState>,
     pub denials: DenialList,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Health {
     pub nodes: u64,
     /// The stores that do not answer this node.
@@ -74,14 +80,15 @@ pub enum Source {
 }
 
 /// A tenant's fullest limit.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Pressure {
     pub slug: Name,
     pub tenant: Label,
+    pub outbound: bool,
     pub tightest: LimitUse,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct DenialList {
     pub now: Timestamp,
     /// The newest first.

@@ -22,6 +22,8 @@ impl Name {
     pub const REQUESTS: Self = Self::fixed("requests");
     /// What a refusal names when its subject is blocked.
     pub const BLOCKED: Self = Self::fixed("blocked");
+    /// What it names after a 429 from an outbound budget's upstream.
+    pub const PAUSED: Self = Self::fixed("paused");
     pub const DEFAULT_STORE: Self = Self::fixed("default");
     /// The tenant of checks that name neither a key nor a tenant.
     pub const PUBLIC_TENANT: Self = Self::fixed("public");

@@ -9,7 +9,7 @@ use crate::{
     Malformed, Name, Pattern, Purpose, Residency, Retention, Span, TenantId, TenantPrivacy,
     Timestamp,
     problem::ensure,
-    text_type::{text_type, word_enum},
+    text_type::{is_default, text_type, word_enum},
     validate_limits, validate_shared_limits, words,
 };
 
@@ -54,6 +54,9 @@ pub struct TenantSettings {
     pub exempt: Exemptions,
     #[serde(default)]
     pub headers: HeaderOptions,
+    /// It is no customer, but the budget for your own calls to someone else's API.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub outbound: bool,
 }
 
 fn utc() -> String {
@@ -80,6 +83,7 @@ impl TenantSettings {
             ipv6_prefix: subnet_bits(),
             exempt: Exemptions::default(),
             headers: HeaderOptions::default(),
+            outbound: false,
         }
     }
 

@@ -11,7 +11,7 @@ use crate::{Activity, KeyStatus, Label, Role, Timestamp, TokenId, key::given, su
 #[serde(deny_unknown_fields)]
 pub struct NewToken {
     pub name: Label,
-    /// `admin`, `compliance` or `gateway`.
+    /// `admin`, `compliance`, `gateway` or `metrics`.
     pub role: Role,
     pub expires_at: Option<Timestamp>,
 }

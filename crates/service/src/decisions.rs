@@ -86,13 +86,15 @@ impl Service {
         resolved: Result<Resolved, Unresolved>,
         check: &Check,
     ) -> Result<Decision> {
-        match self.decide_once(resolved, check).await {
+        let decided = match self.decide_once(resolved, check).await {
             Err(Error::Store(StoreError::Fenced)) => {
                 Box::pin(self.following_moves(|| self.decide_once(self.resolve(check), check)))
                     .await
             }
             decided => decided,
-        }
+        };
+        self.checks.count(decided.as_ref().map(|decision| (decision.allowed, decision.degraded)));
+        decided
     }
 
     /// Tries again while a fence says that this node has not yet heard of a tenant's move.
@@ -135,13 +137,12 @@ impl Service {
         let resolved = resolved.map_err(|miss| miss.error)?;
         self.ensure_open(&resolved)?;
         let decision = self.limiter.check(resolved.policy(), check).await?;
-        if !check.peek {
-            self.usage.count(
-                resolved.id(),
-                decision.key_id,
-                decision.refusal.as_ref(),
-                decision.at,
-            );
+        let (tenant, Decision { key_id, refusal, at, .. }) = (resolved.id(), &decision);
+        match resolved.tenant.policy.outbound {
+            _ if check.peek => {}
+            false => self.usage.count(tenant, *key_id, refusal.as_ref(), *at),
+            true if decision.allowed => self.usage.count_outbound(tenant, *key_id, true, *at),
+            true => {}
         }
         Ok(decision)
     }

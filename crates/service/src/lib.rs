@@ -4,8 +4,10 @@
 //! actor's right, and writes its audit entry in the same transaction as its change.
 
 mod accounts;
+mod alerts;
 mod audit;
 mod change;
+mod config;
 mod control;
 mod credential;
 mod database;
@@ -18,7 +20,9 @@ mod installation;
 mod keys;
 mod live;
 mod logins;
+mod metrics;
 mod nodes;
+mod outbound;
 mod plans;
 mod privacy;
 mod service;
@@ -40,5 +44,5 @@ pub use self::{
     installation::Installation,
     nodes::NodeInfo,
     privacy::{INVENTORY, Sheet, sheets, sheets_as_csv},
-    service::Service,
+    service::{Service, Tuning},
 };

@@ -1,6 +1,6 @@
 //! Budgets, denials and lockouts as they are right now.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, sync::atomic::Ordering};
 
 use ebbgate_limiter::{DENIALS_PER_LIST, store::StoreError};
 use ebbgate_model::{
@@ -154,6 +154,11 @@ impl Service {
         Ok(TenantActivity {
             usage: self.series(found.id(), None, range).await?,
             limits: self.limit_use(&found).await.ok(),
+            outbound: if found.tenant.policy.outbound {
+                Some(self.outbound_state(&found, range).await?)
+            } else {
+                None
+            },
             denials: self
                 .denial_list(
                     actor,
@@ -179,6 +184,7 @@ impl Service {
             Some(Pressure {
                 slug: found.tenant.policy.slug.clone(),
                 tenant: found.tenant.name.clone(),
+                outbound: found.tenant.policy.outbound,
                 tightest: tightest?,
             })
         });
@@ -189,6 +195,7 @@ impl Service {
             health: self.health(),
             privacy: self.privacy_status(actor).unwrap_or_default(),
             tenants: self.directory.read(Known::tenant_count),
+            failing_webhooks: self.alerts.failing.load(Ordering::Relaxed),
             usage: self.series(TenantId::INSTALLATION, None, range).await?,
             pressure,
             denials: self
@@ -242,7 +249,7 @@ impl Service {
         Ok(activity)
     }
 
-    async fn limit_use(&self, found: &Resolved) -> Result<Vec<LimitUse>, StoreError> {
+    pub(crate) async fn limit_use(&self, found: &Resolved) -> Result<Vec<LimitUse>, StoreError> {
         let key = |budget| {
             self.directory
                 .read(|known| Some(known.key_with_budget(found.id(), budget)?.policy.clone()))
@@ -273,7 +280,7 @@ impl Service {
         self.directory.read(|known| Some(known.key_of(tenant, id)?.name.clone()))
     }
 
-    fn resolve_all(&self, tenants: Vec<TenantId>) -> Vec<Resolved> {
+    pub(crate) fn resolve_all(&self, tenants: Vec<TenantId>) -> Vec<Resolved> {
         self.directory.read(|known| tenants.into_iter().filter_map(|id| known.by_id(id)).collect())
     }
 }

@@ -24,7 +24,9 @@ impl Service {
             self.usage.count_login(found.id(), decision.allowed, self.now());
             Ok(decision)
         };
-        self.following_moves(decide).await
+        let decided = self.following_moves(decide).await;
+        self.logins.count(decided.as_ref().map(|decision| (decision.allowed, decision.degraded)));
+        decided
     }
 
     pub async fn login_result(&self, actor: &Actor, result: &LoginResult) -> Result<DeviceReply> {

@@ -5,7 +5,7 @@ use sqlx::{AnyExecutor, FromRow};
 
 use crate::{
     Error, Expect, Result, Service,
-    change::{Entry, require},
+    change::{Change, Entry, require},
     database::{one_more_than, page},
     privacy::{Rulebook, retention},
 };
@@ -89,47 +89,66 @@ impl Service {
         retention::check_plan(change.sql(), name, &settings, &rulebook.retention).await?;
         let before = find(change.sql(), name).await?;
         expect.check("plan", before.as_ref().map(|plan| plan.revision))?;
-        if let Some(unchanged) = before.as_ref().filter(|plan| plan.settings == settings) {
-            return Ok(unchanged.clone());
+        let (changed, revision) =
+            (write(&mut change, name, &settings).await?, change.revision.cast_unsigned());
+        match before {
+            Some(unchanged) if !changed => Ok(unchanged),
+            before => {
+                self.commit(change).await?;
+                Ok(Plan {
+                    name: name.clone(),
+                    settings,
+                    tenants: before.map_or(0, |plan| plan.tenants),
+                    revision,
+                })
+            }
         }
-
-        let revision = change.revision;
-        sqlx::query(
-            "INSERT INTO plans (name, settings, revision) VALUES ($1, $2, $3)
-             ON CONFLICT (name) DO UPDATE SET settings = excluded.settings, revision = excluded.revision",
-        )
-        .bind(&**name)
-        .bind(serde_json::to_string(&settings)?)
-        .bind(revision)
-        .execute(change.sql())
-        .await?;
-        let action = if before.is_some() { "plan.update" } else { "plan.create" };
-        let entry = Entry::new(action, None, name)
-            .states(before.as_ref().map(|plan| &plan.settings), Some(&settings));
-        change.audit(entry).await?;
-        self.commit(change).await?;
-        let tenants = before.map_or(0, |plan| plan.tenants);
-        Ok(Plan { name: name.clone(), settings, tenants, revision: revision.cast_unsigned() })
     }
 
-    /// Refused while a tenant is on the plan, whose limits would silently stop applying.
     pub async fn delete_plan(&self, actor: &Actor, name: &Name) -> Result<()> {
         let mut change = self.administer(actor).await?;
-        let plan = find(change.sql(), name).await?.ok_or(Error::NotFound("plan"))?;
-        if plan.tenants > 0 {
-            let tenants = words::count(plan.tenants, "tenant");
-            return Err(Error::Conflict(format!(
-                "this plan still has {tenants}; move them to another first"
-            )));
-        }
-        sqlx::query("DELETE FROM plans WHERE name = $1")
-            .bind(&**name)
-            .execute(change.sql())
-            .await?;
-        change.announce_deletion("plan", name).await?;
-        change
-            .audit(Entry::new("plan.delete", None, name).states(Some(&plan.settings), None))
-            .await?;
+        remove(&mut change, name).await?;
         self.commit(change).await
     }
+}
+
+/// False if it has these settings already.
+pub(crate) async fn write(
+    change: &mut Change,
+    name: &Name,
+    settings: &PlanSettings,
+) -> Result<bool> {
+    let before = find_settings(change.sql(), name).await?;
+    if before.as_ref() == Some(settings) {
+        return Ok(false);
+    }
+    sqlx::query(
+        "INSERT INTO plans (name, settings, revision) VALUES ($1, $2, $3)
+         ON CONFLICT (name) DO UPDATE SET settings = excluded.settings, revision = excluded.revision",
+    )
+    .bind(&**name)
+    .bind(serde_json::to_string(settings)?)
+    .bind(change.revision)
+    .execute(change.sql())
+    .await?;
+    let action = if before.is_some() { "plan.update" } else { "plan.create" };
+    change.audit(Entry::new(action, None, name).states(before.as_ref(), Some(settings))).await?;
+    Ok(true)
+}
+
+/// Refused while a tenant is on the plan, whose limits would silently stop applying.
+pub(crate) async fn remove(change: &mut Change, name: &Name) -> Result<()> {
+    let plan = find(change.sql(), name).await?.ok_or(Error::NotFound("plan"))?;
+    if plan.tenants > 0 {
+        let tenants = words::count(plan.tenants, "tenant");
+        return Err(Error::Conflict(format!(
+            "this plan still has {tenants}; move them to another first"
+        )));
+    }
+    sqlx::query("DELETE FROM plans WHERE name = $1").bind(&**name).execute(change.sql()).await?;
+    change.announce_deletion("plan", name).await?;
+    change
+        .audit(Entry::new("plan.delete", None, name).states(Some(&plan.settings), None))
+        .await
+        .map(drop)
 }

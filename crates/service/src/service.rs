@@ -12,15 +12,24 @@ use tokio::sync::Mutex;
 use crate::{
     Database, Error, Installation, NodeInfo, Result,
     accounts::Passwords,
+    alerts::Alerts,
     audit::Chain,
     change::{Change, require},
     credential::random_text,
     directory::{Directory, Known, KnownTenant, Resolved},
+    metrics::Outcomes,
     usage::Usage,
 };
 
 /// A change that starts a walk through a store waits this long for it. Then it goes on unwatched.
 const WALK_AWAITED_FOR: Duration = Duration::from_secs(10);
+
+/// What the operator has chosen for one node.
+#[derive(Debug, Clone, Copy)]
+pub struct Tuning {
+    /// Alerts may go to private addresses, and over plain HTTP.
+    pub private_webhooks: bool,
+}
 
 /// One node's state. Its operations are in the files named after what they work on.
 #[derive(Clone)]
@@ -34,6 +43,9 @@ pub struct State {
     pub(crate) limiter: Limiter,
     pub(crate) usage: Usage,
     pub(crate) passwords: Passwords,
+    pub(crate) alerts: Alerts,
+    pub(crate) checks: Outcomes,
+    pub(crate) logins: Outcomes,
     pub(crate) node: NodeInfo,
     pub(crate) node_id: String,
     /// The revision since which this node has told the others that it has flushed.
@@ -58,6 +70,7 @@ impl Service {
         installation: Installation,
         stores: BTreeMap<Name, Store>,
         node: NodeInfo,
+        tuning: Tuning,
     ) -> Result<Self> {
         let Installation { id, secret, database } = installation;
         let service = Self(Arc::new(State {
@@ -68,6 +81,9 @@ impl Service {
             database,
             usage: Usage::default(),
             passwords: Passwords::default(),
+            alerts: Alerts::new(tuning.private_webhooks),
+            checks: Outcomes::default(),
+            logins: Outcomes::default(),
             node,
             node_id: random_text(12),
             settled: AtomicI64::default(),
@@ -99,6 +115,11 @@ impl Service {
     /// Takes in the changes that other nodes have made.
     pub async fn refresh(&self) -> Result<()> {
         self.directory.refresh().await
+    }
+
+    /// Since the database last confirmed the settings that this node decides by.
+    pub fn settings_age(&self) -> Duration {
+        self.directory.age()
     }
 
     /// Brings the embedded store's file up to date.

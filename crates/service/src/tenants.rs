@@ -229,36 +229,9 @@ impl Service {
         Ok(tenant)
     }
 
-    /// Its keys, members, usage totals, counters and denials go with it. Its audit entries stay.
     pub async fn delete_tenant(&self, actor: &Actor, slug: &Name) -> Result<()> {
         let mut change = self.administer(actor).await?;
-        let tenant = get(change.sql(), slug).await?;
-        for statement in [
-            "DELETE FROM tenants WHERE id = $1",
-            "DELETE FROM usage_totals WHERE tenant_id = $1",
-            "DELETE FROM tenant_evidence WHERE tenant_id = $1",
-        ] {
-            sqlx::query(statement).bind(tenant.id.as_str()).execute(change.sql()).await?;
-        }
-        // Nothing is left to show or erase.
-        sqlx::query("UPDATE subject_requests SET handled_at = $1, tag = NULL WHERE tenant_id = $2 AND handled_at IS NULL")
-            .bind(millis(change.now))
-            .bind(tenant.id.as_str())
-            .execute(change.sql())
-            .await?;
-        change.announce_deletion("tenant", tenant.id.as_str()).await?;
-        change.announce_erasure(Some(tenant.id)).await?;
-        for store in
-            tenant.settings.store.iter().chain(&tenant.moving_from).cloned().collect::<Vec<_>>()
-        {
-            change.depart(Departure { tenant: tenant.id, store, target: None }).await?;
-        }
-        change
-            .audit(
-                Entry::new("tenant.delete", Some(tenant.id), slug)
-                    .states(Some(&tenant.settings), None),
-            )
-            .await?;
+        remove(&mut change, slug).await?;
         self.commit(change).await?;
         self.database.scrub().await
     }
@@ -287,5 +260,36 @@ pub(crate) async fn save(change: &mut Change, tenant: &Tenant) -> Result<()> {
     .bind(tenant.revision.cast_signed())
     .execute(change.sql())
     .await?;
+    Ok(())
+}
+
+/// Its keys, members, usage totals, counters and denials go with it. Its audit entries stay.
+pub(crate) async fn remove(change: &mut Change, slug: &Name) -> Result<()> {
+    let tenant = get(change.sql(), slug).await?;
+    for statement in [
+        "DELETE FROM tenants WHERE id = $1",
+        "DELETE FROM usage_totals WHERE tenant_id = $1",
+        "DELETE FROM tenant_evidence WHERE tenant_id = $1",
+    ] {
+        sqlx::query(statement).bind(tenant.id.as_str()).execute(change.sql()).await?;
+    }
+    // Nothing is left to show or erase.
+    sqlx::query("UPDATE subject_requests SET handled_at = $1, tag = NULL WHERE tenant_id = $2 AND handled_at IS NULL")
+            .bind(millis(change.now))
+            .bind(tenant.id.as_str())
+            .execute(change.sql())
+            .await?;
+    change.announce_deletion("tenant", tenant.id.as_str()).await?;
+    change.announce_erasure(Some(tenant.id)).await?;
+    for store in
+        tenant.settings.store.iter().chain(&tenant.moving_from).cloned().collect::<Vec<_>>()
+    {
+        change.depart(Departure { tenant: tenant.id, store, target: None }).await?;
+    }
+    change
+        .audit(
+            Entry::new("tenant.delete", Some(tenant.id), slug).states(Some(&tenant.settings), None),
+        )
+        .await?;
     Ok(())
 }

@@ -179,7 +179,7 @@ impl Service {
 
 async fn issue(change: &mut Change, new: NewToken, status: KeyStatus) -> Result<IssuedToken> {
     if !Role::GLOBAL.contains(&new.role) {
-        return Err(Invalid::new("role", "must be admin, compliance or gateway").into());
+        return Err(Invalid::new("role", "must be admin, compliance, gateway or metrics").into());
     }
     let credential = Kind::Token.issue();
     let token = Token {

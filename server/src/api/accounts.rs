@@ -3,7 +3,7 @@ use ebbgate_model::{
     AccountId, IssuedLink, Member, MemberChange, MemberExport, Name, NewMember, Page, PageRequest,
 };
 use serde::Deserialize;
-use utoipa::IntoParams;
+use utoipa::{IntoParams, ToSchema};
 
 use super::{
     Api,
@@ -91,4 +91,23 @@ pub async fn export(
     At(id): At<AccountId>,
 ) -> Reply<Json<MemberExport>> {
     Ok(Json(service.export_member(&actor, id).await?))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AccountSearch {
+    /// A part of the address.
+    email: String,
+}
+
+/// Find up to 1,000 accounts, of any tenant or of the staff
+#[utoipa::path(post, path = "/v1/accounts/search", tag = "Accounts", request_body = AccountSearch,
+    responses((status = OK, body = Page<Member>)))]
+pub async fn search(
+    Caller { service, actor }: Caller,
+    Body(search): Body<AccountSearch>,
+) -> Reply<Json<Page<Member>>> {
+    Ok(Json(
+        service.members(&actor, None, &search.email, &PageRequest::first(1000)).await?.items.into(),
+    ))
 }

@@ -1,10 +1,10 @@
-use axum::Json;
+use axum::{Json, http::header::CONTENT_TYPE, response::IntoResponse};
 use ebbgate_model::{
-    AuditEntry, AuditFilter, Budget, Denial, DenialFilter, KeyId, LimitUse, LoginActivity, Name,
-    Page, PageRequest, Range, Timestamp, UsagePoint,
+    AuditEntry, AuditFilter, Budget, Denial, DenialFilter, DenialId, DenialList, KeyId, LimitUse,
+    LoginActivity, Name, NamedDenial, Overview, Page, PageRequest, Range, Timestamp, UsagePoint,
 };
-use serde::Deserialize;
-use utoipa::IntoParams;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
 use super::{
     extract::{Asked, At, Caller},
@@ -56,6 +56,16 @@ pub struct Denials {
     limit: Option<usize>,
 }
 
+impl Denials {
+    fn into_parts(self) -> (DenialFilter, PageRequest) {
+        let Self { key, limit_name, route, shadow, logins, from, to, cursor, limit } = self;
+        (
+            DenialFilter { key, limit: limit_name, route, shadow, logins, from, to },
+            PageRequest { cursor, limit },
+        )
+    }
+}
+
 /// List a tenant's denials, the newest first
 ///
 /// With a filter, a page may be short or empty and still have a `next`.
@@ -65,9 +75,55 @@ pub async fn denials(
     At(slug): At<Name>,
     Asked(query): Asked<Denials>,
 ) -> Reply<Json<Page<Denial>>> {
-    let Denials { key, limit_name, route, shadow, logins, from, to, cursor, limit } = query;
-    let filter = DenialFilter { key, limit: limit_name, route, shadow, logins, from, to };
-    Ok(Json(service.denials(&actor, &slug, &filter, &PageRequest { cursor, limit }).await?))
+    let (filter, page) = query.into_parts();
+    Ok(Json(service.denials(&actor, &slug, &filter, &page).await?))
+}
+
+/// List the newest denials of the 24 tenants that were last refused
+#[utoipa::path(get, path = "/v1/denials", tag = "Activity", params(Denials), responses((status = OK, body = DenialList)))]
+pub async fn latest_denials(
+    Caller { service, actor }: Caller,
+    Asked(query): Asked<Denials>,
+) -> Reply<Json<DenialList>> {
+    let (filter, page) = query.into_parts();
+    Ok(Json(service.denial_page(&actor, None, &filter, &page).await?))
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct StandingDenial {
+    #[serde(flatten)]
+    denial: NamedDenial,
+    /// Null if its counter or block no longer refuses.
+    refuses_until: Option<Timestamp>,
+}
+
+/// Read one denial, and whether it still applies
+#[utoipa::path(get, path = "/v1/tenants/{slug}/denials/{denial}", tag = "Activity",
+    params(("slug" = Name, Path), ("denial" = DenialId, Path)), responses((status = OK, body = StandingDenial)))]
+pub async fn denial(
+    Caller { service, actor }: Caller,
+    At((slug, id)): At<(Name, DenialId)>,
+) -> Reply<Json<StandingDenial>> {
+    let (denial, refuses_until) = service.denial(&actor, &slug, id).await?;
+    Ok(Json(StandingDenial { denial, refuses_until }))
+}
+
+/// See the whole installation at a glance
+#[utoipa::path(get, path = "/v1/overview", tag = "Activity", params(Over), responses((status = OK, body = Overview)))]
+pub async fn overview(
+    Caller { service, actor }: Caller,
+    Asked(over): Asked<Over>,
+) -> Reply<Json<Overview>> {
+    Ok(Json(service.overview(&actor, over.range.unwrap_or_default()).await?))
+}
+
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+/// Read this node's metrics, for Prometheus
+#[utoipa::path(get, path = "/metrics", tag = "Activity",
+    responses((status = OK, body = String, content_type = "application/openmetrics-text")))]
+pub async fn metrics(Caller { service, actor }: Caller) -> Reply {
+    Ok(([(CONTENT_TYPE, OPEN_METRICS)], service.metrics(&actor)?).into_response())
 }
 
 #[derive(Deserialize, IntoParams)]

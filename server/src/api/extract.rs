@@ -3,9 +3,9 @@
 use axum::{
     body::{Bytes, HttpBody},
     extract::{FromRequest, FromRequestParts, Path, Request},
-    http::{HeaderMap, HeaderName, header, request::Parts},
+    http::{header, request::Parts},
 };
-use ebbgate_model::{Actor, ErrorCode, Invalid, Name, Problem, from_json};
+use ebbgate_model::{Actor, ErrorCode, Invalid, Name, Problem, credential, from_json};
 use ebbgate_service::{Error, Expect, Service};
 use serde::{Deserialize, de::DeserializeOwned};
 use utoipa::IntoParams;
@@ -15,6 +15,7 @@ use super::{Api, Failure};
 const MIB: usize = 1024 * 1024;
 pub const MAX_BODY: usize = MIB;
 pub const MAX_BATCH_BODY: usize = 4 * MIB;
+pub const MAX_CONFIG_BODY: usize = 16 * MIB;
 
 /// Whoever holds the request's token. It is read before the body, so strangers cost little.
 pub struct Caller {
@@ -30,20 +31,6 @@ impl FromRequestParts<Api> for Caller {
             credential(&parts.headers, &header::AUTHORIZATION).ok_or(Error::InvalidToken)?;
         Ok(Self { actor: api.service.authenticate(token).await?, service: api.service.clone() })
     }
-}
-
-/// A header's value, without the scheme `Bearer` if it has that.
-pub fn credential<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a str> {
-    let value = headers.get(name)?.to_str().ok()?;
-    let bearer = value.split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    Some(bearer.map_or(value, |(_, credential)| credential).trim())
-        .filter(|credential| !credential.is_empty())
-}
-
-/// A tenant's key, from `X-API-Key` or else `Authorization`.
-pub fn api_key(headers: &HeaderMap) -> Result<&str, Error> {
-    let key = credential(headers, &HeaderName::from_static("x-api-key"));
-    key.or_else(|| credential(headers, &header::AUTHORIZATION)).ok_or(Error::InvalidKey)
 }
 
 /// The body as JSON, whatever its `Content-Type` says.

@@ -7,13 +7,15 @@ use axum::{
     extract::State,
     http::{HeaderMap, HeaderName, HeaderValue},
 };
-use ebbgate_model::{Actor, Check, Decision, Invalid, KeyId, Malformed, Name, Scope};
+use ebbgate_model::{
+    Actor, Check, Decision, Invalid, KeyId, Malformed, Name, Scope, api_key, credential,
+};
 use ebbgate_service::Error;
 
 use super::{
     Api,
     checks::Refused,
-    extract::{At, api_key, credential},
+    extract::At,
     reply::{Reply, decided},
 };
 
@@ -33,7 +35,8 @@ const KEY_ID: HeaderName = HeaderName::from_static("x-ebbgate-key-id");
 ))]
 pub async fn with_key(State(api): State<Api>, headers: HeaderMap) -> Reply {
     let actor = gateway(&api, &headers).await?;
-    let mut check = Check { key: Some(api_key(&headers)?.into()), ..Check::default() };
+    let mut check =
+        Check { key: Some(api_key(&headers).ok_or(Error::InvalidKey)?.into()), ..Check::default() };
     // All of them: whatever a client adds to the gateway's can only ask more of its key.
     for line in headers.get_all(SCOPES) {
         let scopes = Scope::list(&String::from_utf8_lossy(line.as_bytes()));

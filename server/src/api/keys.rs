@@ -6,14 +6,14 @@ use axum::{
 };
 use ebbgate_model::{
     ErrorCode, FindRequest, Found, Import, IssuedKey, Key, KeyChange, KeyId, Me, Name, NewKey,
-    Page, PageRequest, Problem, Right, Rotation, RowError, words,
+    Page, PageRequest, Problem, Right, Rotation, RowError, api_key, words,
 };
 use ebbgate_service::{Batch, Error, MAX_IMPORT, Service};
 use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
 
 use super::{
-    extract::{Asked, At, Body, Caller, Precondition, api_key, read_body},
+    extract::{Asked, At, Body, Caller, Precondition, read_body},
     reply::{Reply, json},
 };
 
@@ -92,7 +92,7 @@ pub async fn find(
 /// Read a key's own budgets, with that key as the credential
 #[utoipa::path(get, path = "/v1/me", tag = "Keys", security(("key" = [])), responses((status = OK, body = Me)))]
 pub async fn me(State(service): State<Service>, headers: HeaderMap) -> Reply<Json<Me>> {
-    Ok(Json(service.me(api_key(&headers)?).await?))
+    Ok(Json(service.me(api_key(&headers).ok_or(Error::InvalidKey)?).await?))
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -3,6 +3,7 @@
 mod accounts;
 mod activity;
 mod checks;
+mod config;
 mod control;
 mod exports;
 mod extract;
@@ -10,12 +11,14 @@ mod forward_auth;
 mod keys;
 mod logins;
 mod openapi;
+mod outbound;
 mod places;
 mod plans;
 mod privacy;
 mod reply;
 mod tenants;
 mod tokens;
+mod webhooks;
 
 use std::sync::Arc;
 
@@ -107,6 +110,19 @@ pub fn routes(service: Service, trusted_proxies: TrustedProxies, public_url: &st
         .routes(routes!(exports::denials))
         .routes(routes!(exports::usage))
         .routes(routes!(exports::audit_log))
+        .routes(routes!(activity::overview))
+        .routes(routes!(activity::latest_denials))
+        .routes(routes!(activity::denial))
+        .routes(routes!(activity::metrics))
+        .routes(routes!(config::get, config::apply))
+        .routes(routes!(outbound::list))
+        .routes(routes!(outbound::refused))
+        .routes(routes!(outbound::given_up))
+        .routes(routes!(webhooks::list, webhooks::create))
+        .routes(routes!(webhooks::delete))
+        .routes(routes!(webhooks::test))
+        .routes(routes!(webhooks::deliveries))
+        .routes(routes!(accounts::search))
         .split_for_parts();
     openapi::complete(&mut document);
 
@@ -117,7 +133,7 @@ pub fn routes(service: Service, trusted_proxies: TrustedProxies, public_url: &st
         .route("/openapi.json", get(async move || Json(document)))
         .route(
             "/v1/{*unknown}",
-            any(refuse(ErrorCode::NotFound, "there is no such call; /openapi.json lists them")),
+            any(refuse(ErrorCode::NotFound, "there is no such call; /docs lists them")),
         )
         .method_not_allowed_fallback(refuse(
             ErrorCode::MethodNotAllowed,

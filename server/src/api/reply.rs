@@ -1,11 +1,15 @@
 //! Turns decisions and errors into responses.
 
 use axum::{
-    http::{HeaderValue, StatusCode, header},
+    http::{HeaderName, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
 use ebbgate_model::{Decision, Invalid, Problem, Refusal};
 use serde::Serialize;
+
+/// For nginx, which drops the body.
+const ERROR: HeaderName = HeaderName::from_static("x-ebbgate-error");
+const LIMIT: HeaderName = HeaderName::from_static("x-ebbgate-limit");
 
 /// What every handler returns.
 pub type Reply<T = Response> = Result<T, Failure>;
@@ -28,6 +32,7 @@ impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let status = self.0.error.status();
         let mut response = json(status, &self.0);
+        response.headers_mut().insert(ERROR, HeaderValue::from_static(self.0.error.as_str()));
         if status == StatusCode::UNAUTHORIZED {
             response
                 .headers_mut()
@@ -40,6 +45,13 @@ impl IntoResponse for Failure {
 pub fn decided(decision: &Decision) -> Response {
     let mut response = allowed_unless(decision.refusal.as_ref(), decision);
     decision.write_headers(response.headers_mut());
+    if let Some(refusal) = &decision.refusal {
+        let limit = HeaderValue::from_str(&refusal.violated_policies[0]).expect("names are ASCII");
+        response.headers_mut().insert(LIMIT, limit);
+        response
+            .headers_mut()
+            .insert(ERROR, HeaderValue::from_static(refusal.problem.error.as_str()));
+    }
     response
 }
 

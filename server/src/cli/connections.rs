@@ -3,6 +3,7 @@
 use anyhow::{Result, anyhow, ensure};
 use clap::Args;
 use ebbgate_model::{Name, Span};
+use ebbgate_service::Tuning;
 
 #[derive(Args, Clone)]
 pub struct Connections {
@@ -33,6 +34,9 @@ pub struct Connections {
     /// What this node's location is declared under. Nodes in one place can share it [default: the host's name]
     #[arg(long, env = "EBBGATE_NODE_NAME", value_name = "NAME")]
     node_name: Option<Name>,
+    /// Let webhooks go to private addresses, and over plain HTTP
+    #[arg(long, env = "EBBGATE_PRIVATE_WEBHOOKS", value_parser = clap::builder::FalseyValueParser::new())]
+    private_webhooks: bool,
 }
 
 impl Connections {
@@ -51,6 +55,10 @@ impl Connections {
             stores.push((name, url));
         }
         Ok(stores)
+    }
+
+    pub fn tuning(&self) -> Tuning {
+        Tuning { private_webhooks: self.private_webhooks }
     }
 
     pub fn node_name(&self) -> Result<Name> {

@@ -1,14 +1,16 @@
 //! The command line.
 
 mod account;
+mod config;
 mod connections;
 mod doctor;
+mod probe;
 mod serve;
 mod storage;
 mod token;
 
 use clap::{
-    Parser, Subcommand,
+    CommandFactory, Parser, Subcommand,
     builder::{PossibleValuesParser, TypedValueParser},
 };
 use ebbgate_model::Role;
@@ -37,13 +39,19 @@ enum Command {
     Doctor(doctor::Options),
     /// Show what limits would have refused in an Apache or nginx access log
     Replay(replay::Options),
+    /// Print the plans, tenants and policies of a running Ebbgate as TOML
+    Export(config::Remote),
+    /// Make a running Ebbgate match such a file, all or nothing
+    Apply(config::Apply),
+    /// Explain the limits of someone else's API
+    Probe(probe::Options),
+    /// Print the script that completes commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Cli {
     pub async fn run(self) -> anyhow::Result<()> {
-        // sqlx and redis would each choose another provider. Failing means that one is set already.
-        #[expect(deprecated, reason = "sqlx is built with ring too, and one provider is enough")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        choose_cryptography();
         match self.command.unwrap_or_else(|| Command::Serve(ServeOptions::parse_from(["ebbgate"])))
         {
             Command::Serve(options) => serve::run(options).await,
@@ -51,8 +59,22 @@ impl Cli {
             Command::Account(command) => command.run().await,
             Command::Doctor(options) => doctor::run(options).await,
             Command::Replay(options) => replay::run(options).await,
+            Command::Export(remote) => config::export(remote).await,
+            Command::Apply(options) => config::apply(options).await,
+            Command::Probe(options) => probe::run(options).await,
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "ebbgate", &mut script);
+                Ok(std::io::Write::write_all(&mut std::io::stdout(), &script)?)
+            }
         }
     }
+}
+
+/// sqlx, redis and reqwest would each choose another provider. Failing means that one is set already.
+pub fn choose_cryptography() {
+    #[expect(deprecated, reason = "sqlx is built with ring too, and one provider is enough")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
 }
 
 fn roles(roles: &'static [Role]) -> impl TypedValueParser<Value = Role> {

@@ -1,7 +1,7 @@
 use std::{io::IsTerminal, net::SocketAddr};
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 use ebbgate_limiter::Clock;
 use ebbgate_model::Network;
 use tracing::Level;
@@ -38,6 +38,15 @@ pub struct ServeOptions {
     /// error, warn, info, debug or trace
     #[arg(long, env = "EBBGATE_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
     log_level: Level,
+    #[arg(long, env = "EBBGATE_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
+    log_format: LogFormat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LogFormat {
+    Text,
+    /// One object to a line
+    Json,
 }
 
 pub fn origin(text: &str) -> Result<String> {
@@ -55,6 +64,10 @@ pub async fn run(options: ServeOptions) -> Result<()> {
     let filter =
         Targets::new().with_default(Level::ERROR).with_target("ebbgate", options.log_level);
     let log = fmt::layer().with_writer(std::io::stderr).with_ansi(std::io::stderr().is_terminal());
+    let log = match options.log_format {
+        LogFormat::Text => log.boxed(),
+        LogFormat::Json => log.json().flatten_event(true).boxed(),
+    };
     tracing_subscriber::registry().with(log).with(filter).init();
 
     // Listening for signals first, so that one that follows the greeting at once still stops cleanly.

@@ -8,7 +8,7 @@ use super::{Storage, roles};
 pub enum Command {
     /// Make a token and print it, the only time that it is shown
     Create {
-        /// A gateway may only ask for decisions, compliance reads and governs privacy, and admin may do everything
+        /// A gateway may only ask for decisions, metrics only read /metrics, compliance reads and governs privacy, and admin may do everything
         #[arg(long, env = "EBBGATE_ROLE", value_parser = roles(Role::GLOBAL))]
         role: Role,
 

@@ -167,5 +167,5 @@ async fn open(
         &installation.database,
         &stores,
     );
-    Ok(Service::open(installation, stores, node).await?)
+    Ok(Service::open(installation, stores, node, connections.tuning()).await?)
 }

@@ -7,8 +7,9 @@ use std::{
     path::Path,
 };
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::document::as_text;
 
 /// The rest of a longer line is dropped. What replay needs of it comes first.
 const MAX_LINE: usize = 64 * 1024;
@@ -78,9 +79,4 @@ impl Lines {
             self.line.clear();
         }
     }
-}
-
-/// UTF-8, or what a byte-order mark says.
-pub fn as_text(bytes: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }

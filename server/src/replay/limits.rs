@@ -1,16 +1,13 @@
 //! The file of limits to try.
 
-use std::{fs::File, io::Read, path::Path};
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use ebbgate_limiter::Zone;
 use ebbgate_model::{Algorithm, Limit, Name, Per, Retention, TenantSettings, from_json};
 use serde::Serialize;
-use serde_json::{Map, Value};
 
-use super::input::as_text;
-
-const MAX_FILE: u64 = 1024 * 1024;
+use crate::document;
 
 /// A limit that needs something that no access log has.
 #[derive(Serialize)]
@@ -21,17 +18,7 @@ pub struct LeftOut {
 
 /// The file is a tenant's settings whose `name` may be left out, so what passes here can be saved.
 pub fn read(path: &Path) -> Result<(TenantSettings, Vec<LeftOut>)> {
-    let file = File::open(path)?;
-    ensure!(file.metadata()?.len() <= MAX_FILE, "a file of limits may be at most 1 MiB");
-    let mut text = String::new();
-    as_text(file.take(MAX_FILE)).read_to_string(&mut text)?;
-    let is_json = text.trim_start().starts_with('{')
-        || path.extension().is_some_and(|kind| kind.eq_ignore_ascii_case("json"));
-    let mut fields: Map<String, Value> = if is_json {
-        serde_json::from_str(&text).context("it is not a JSON object")?
-    } else {
-        toml::from_str(&text).context("it is neither a JSON object nor TOML")?
-    };
+    let mut fields = document::read(path, 1)?;
     fields.entry("name").or_insert("Replay".into());
 
     let mut settings: TenantSettings = from_json(&serde_json::to_vec(&fields)?)?;
@@ -42,7 +29,7 @@ pub fn read(path: &Path) -> Result<(TenantSettings, Vec<LeftOut>)> {
         "`plan` cannot be replayed; copy the plan's limits into `limits`"
     );
     ensure!(!settings.limits.is_empty(), "`limits` must hold at least one limit");
-    settings.store = None;
+    (settings.store, settings.outbound) = (None, false);
 
     let mut left_out = Vec::new();
     settings.limits.retain_mut(|limit| {

@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// How actions begin, and what those are about.
-const TOPICS: [(&str, &str); 11] = [
+const TOPICS: [(&str, &str); 12] = [
     ("account.", "Accounts and sign-ins"),
     ("tenant.", "Tenants"),
     ("plan.", "Plans"),
@@ -31,6 +31,7 @@ const TOPICS: [(&str, &str); 11] = [
     ("retention.", "Retention"),
     ("store.", "Stores"),
     ("record.", "The record"),
+    ("webhook.", "Webhooks"),
     ("export.", "Exports"),
 ];
 

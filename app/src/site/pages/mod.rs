@@ -1,6 +1,7 @@
 //! One file for each page, or for a few that belong together.
 
 mod account;
+mod alerts;
 mod audit;
 mod confirm;
 mod credentials;
@@ -12,6 +13,7 @@ mod import;
 mod limits;
 mod logins;
 mod look_up;
+mod outbound;
 mod overview;
 mod people;
 mod plans;
@@ -42,6 +44,8 @@ pub fn routes() -> Routes {
         .under("/account", account::routes())
         .get("/denials", Staff, denials::show)
         .get("/logins", Staff, logins::show)
+        .get("/outbound", Staff, outbound::list)
+        .under("/alerts", alerts::routes())
         .form("/look-up", Staff, look_up::show, look_up::submit)
         .form("/find-key", Staff, find::show, find::submit)
         .get("/audit", Staff, audit::show)

@@ -15,8 +15,6 @@ use crate::{
 /// tells that from a new form, and the session remembers the last one that was used.
 pub const ONCE: &str = "once";
 
-pub const HASHED: &str = "Copy it now. Ebbgate keeps only its hash, and cannot show it again.";
-
 pub fn fresh_form(viewer: &Viewer) -> Values {
     Values::default().with(ONCE, viewer.service.now().millis())
 }
@@ -39,7 +37,7 @@ pub fn ShownOnce(
     children: Children,
 ) -> impl IntoView {
     view! {
-        <Card title note=HASHED>
+        <Card title note="Copy it now. It is not shown again">
             <div class="padded stack">
                 <Copyable id="secret" text=secret />
                 {children()}

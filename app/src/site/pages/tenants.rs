@@ -7,7 +7,7 @@ use ebbgate_model::{
 use ebbgate_service::Expect;
 use leptos::prelude::*;
 
-use super::tenant::{PlanSelect, TenantStatus, plan_names};
+use super::tenant::{OutboundChoice, PlanSelect, TenantStatus, plan_names};
 use crate::{
     form::Values,
     site::{
@@ -19,7 +19,7 @@ use crate::{
         sidebar::Section,
         viewer::may,
     },
-    widgets::{Avatar, Card, Glyph, Time},
+    widgets::{Avatar, Card, Glyph, OutboundBadge, Time},
 };
 
 pub async fn list(viewer: Viewer, asked: Asked) -> Reply {
@@ -99,9 +99,16 @@ pub fn TenantInput(slugs: Vec<String>) -> impl IntoView {
     view! { <Input name="tenant" label="Tenant" suggestions=slugs hint="Slug; empty for all." /> }
 }
 
-pub async fn new(viewer: Viewer) -> Reply {
-    new_page(&viewer, Filled::new(Values::default().with("store", viewer.service.default_store())))
-        .await
+pub async fn new(viewer: Viewer, Asked(query): Asked) -> Reply {
+    new_page(
+        &viewer,
+        Filled::new(
+            Values::default()
+                .with("store", viewer.service.default_store())
+                .with_flag("outbound", query.has("outbound")),
+        ),
+    )
+    .await
 }
 
 pub async fn create(viewer: Viewer, Posted(values): Posted) -> Reply {
@@ -117,6 +124,7 @@ pub async fn create(viewer: Viewer, Posted(values): Posted) -> Reply {
             plan: values.optional("plan")?,
             store: values.optional("store")?,
             residency: Some(Residency(values.words("residency")?)),
+            outbound: values.has("outbound"),
             ..TenantSettings::named(name)
         };
         viewer.service.put_tenant(&viewer.actor, &slug, settings, Expect::Absent).await
@@ -170,6 +178,7 @@ async fn new_page(viewer: &Viewer, filled: Filled) -> Reply {
                         label="Residency rule"
                         hint="Where its data may be: countries such as DE, and the groups EEA and ADEQUATE. Empty for anywhere."
                     />
+                    <OutboundChoice />
                     <Submit text="Create tenant" cancel="/tenants" />
                 </PostForm>
             </div>
@@ -194,6 +203,8 @@ fn row(tenant: Tenant) -> AnyView {
             <td class="soft">{settings.store.map(|store| store.to_string())}</td>
             <td>
                 <TenantStatus suspended />
+                " "
+                {settings.outbound.then(OutboundBadge)}
             </td>
             <td class="end soft">
                 <Time at=created_at />

@@ -53,6 +53,7 @@ pub fn show_once(viewer: &Viewer, role: Role, secret: String) -> Reply {
     let url = &viewer.options.public_url;
     let command = match role {
         Role::Gateway => check_command(url, &secret, "\"key\": \"'\"$KEY\"'\""),
+        Role::Metrics => format!("curl {url}/metrics -H \"Authorization: Bearer {secret}\""),
         _ => format!("curl {url}/v1/tenants -H \"Authorization: Bearer {secret}\""),
     };
     viewer.page(Section::TOKENS, "New token").show(move || {
@@ -70,6 +71,7 @@ async fn page(viewer: &Viewer, asked: &Asked, filled: Filled) -> Reply {
     viewer.page(Section::TOKENS, "Tokens").status(filled.status).show(move || {
         view! {
             <Heading title="Tokens">
+                <Go href="/docs/" text="API reference" glyph=Glyph::Log />
                 <Go href="/find-key" text="Find a leaked one" glyph=Glyph::Search />
             </Heading>
             <Card title="Tokens" note="Credentials for calling Ebbgate itself">
@@ -109,6 +111,13 @@ fn NewTokenForm(filled: Filled) -> impl IntoView {
                             value="gateway"
                             label="Gateway"
                             hint="May only ask for decisions."
+                        />
+                        <Choice
+                            radio=true
+                            name="role"
+                            value="metrics"
+                            label="Metrics"
+                            hint="May only read /metrics."
                         />
                         <Choice
                             radio=true

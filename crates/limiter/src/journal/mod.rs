@@ -4,6 +4,7 @@
 pub(crate) mod busiest;
 pub(crate) mod denials;
 mod listing;
+pub(crate) mod quotas;
 pub(crate) mod recent;
 mod refused;
 
@@ -22,7 +23,9 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use self::{busiest::Busiest, denials::Record};
-pub use self::{denials::DENIALS_PER_LIST, listing::DenialCursor, refused::Refused};
+pub use self::{
+    denials::DENIALS_PER_LIST, listing::DenialCursor, quotas::QuotaMark, refused::Refused,
+};
 use crate::{
     Limiter, TenantPolicy, Tenants,
     decide::Verdict,

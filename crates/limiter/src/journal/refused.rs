@@ -31,6 +31,7 @@ impl Refused {
     fn holds(&self, tenant: &TenantPolicy) -> Vec<EntryName> {
         match &self.counter {
             Some(counter) => vec![counter.hold()],
+            None if tenant.outbound => vec![EntryName::pause(tenant.id)],
             None => {
                 self.subjects.people().map(|person| EntryName::block(tenant.id, person)).collect()
             }
@@ -55,13 +56,14 @@ impl Limiter {
             .filter(|refused| refused.denial.expires_at > self.clock.now()))
     }
 
-    /// Clears the counter that refused, with its penalty or lockout. False for a block.
+    /// Clears the counter that refused, with its penalty or lockout, or ends the pause. False for a block.
     pub async fn reset_refused(
         &self,
         tenant: &TenantPolicy,
         refused: &Refused,
     ) -> Result<bool, StoreError> {
-        let Some(counter) = refused.counter.clone() else { return Ok(false) };
+        let pause = tenant.outbound.then(|| EntryName::pause(tenant.id));
+        let Some(counter) = refused.counter.clone().or(pause) else { return Ok(false) };
         self.apply(tenant, counter.clearing().into()).await.map(|_| true)
     }
 

@@ -92,6 +92,10 @@ impl EntryName {
         Self::of(tenant, subject.classes(), b"block").with(subject)
     }
 
+    pub(crate) fn pause(tenant: TenantId) -> Self {
+        Self::of(tenant, Classes::NONE, b"pause")
+    }
+
     /// Marks a reservation as settled.
     pub(crate) fn settled(tenant: TenantId, nonce: &[u8; 12]) -> Self {
         Self::of(tenant, Classes::NONE, b"settled:").and(&abbreviate::<16>(nonce))

@@ -16,6 +16,8 @@ pub enum EntryKind {
     Denials,
     DenialIndex,
     Settled,
+    Pause,
+
     Fence,
     Probe,
     Recent,
@@ -46,6 +48,7 @@ impl EntryName {
             (b"block", ..) => EntryKind::Block,
             (b"denials", None, _) => EntryKind::DenialIndex,
             (b"settled", ..) => EntryKind::Settled,
+            (b"pause", None, _) => EntryKind::Pause,
             (b"fence", None, _) => EntryKind::Fence,
             (b"probe", None, _) => EntryKind::Probe,
             (b"recent", ..) => EntryKind::Recent,

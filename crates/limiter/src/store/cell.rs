@@ -56,6 +56,12 @@ pub struct Cell {
 }
 
 impl Cell {
+    /// Makes a hold last at least this long.
+    pub fn hold_for(name: EntryName, span: Span) -> Self {
+        let hold = Hold::Raise { hold_for: span, keep_for: span, strikes: 0, mark_in: Span::ZERO };
+        Self { name, mode: Mode::Enforce, step: Step::Hold(hold) }
+    }
+
     pub fn clear(name: EntryName) -> Self {
         Self { name, mode: Mode::Enforce, step: Step::Clear }
     }

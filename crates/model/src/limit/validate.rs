@@ -77,7 +77,11 @@ pub fn validate_shared_limits(limits: &[Limit], retention: &Retention) -> Result
 
 impl Limit {
     pub fn validate(&self, purpose: Purpose, retention: &Retention) -> Result<(), Invalid> {
-        ensure!(self.name != Name::BLOCKED, "name", "is reserved for blocks");
+        ensure!(
+            ![Name::BLOCKED, Name::PAUSED].contains(&self.name),
+            "name",
+            "is reserved for blocks and pauses"
+        );
         // Any other unit costs 0 unless a check names it, so such a limit would never count.
         ensure!(
             !matches!(&*self.unit, "request" | "req" | "reqs"),

@@ -36,6 +36,13 @@ word_enum! {
     }
 }
 
+impl FindingKind {
+    /// Whether limits may not be applying as they should.
+    pub const fn is_store_trouble(self) -> bool {
+        matches!(self, Self::StoreUnreachable | Self::StoreEvicts | Self::KeysEvicted)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Finding {
     pub severity: Severity,

@@ -93,7 +93,7 @@ pub struct HeldItem {
 }
 
 /// The state of privacy at a glance.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct PrivacyStatus {
     pub checked_at: Option<Timestamp>,
     pub entries: u64,

@@ -24,6 +24,8 @@ pub struct Client {
     pub ip: Address,
     /// The token from this browser's last sign-in.
     pub device: Option<String>,
+    /// It came by a way that is only for tenants' members, where the staff's accounts do not exist.
+    pub members_only: bool,
 }
 
 pub struct Admitted {
@@ -68,6 +70,7 @@ impl Service {
             Ok(email) => AccountRow::find(&self.database.pool, "email", &email).await?,
             Err(_) => None,
         };
+        let row = row.filter(|row| row.tenant_id.is_some() || !client.members_only);
         let correct = self
             .passwords
             .verify(password, row.as_ref().and_then(|row| row.password_hash.clone()))

@@ -27,11 +27,24 @@ pub(crate) struct Directory {
     node: Name,
     /// When the last refresh that succeeded began. Held while one runs.
     refreshed: Mutex<Instant>,
+    /// The same, for those who must not wait.
+    confirmed: RwLock<Instant>,
 }
 
 impl Directory {
     pub fn new(database: Database, secret: MasterSecret, node: Name) -> Self {
-        Self { known: RwLock::default(), database, secret, node, refreshed: Instant::now().into() }
+        Self {
+            known: RwLock::default(),
+            database,
+            secret,
+            node,
+            refreshed: Instant::now().into(),
+            confirmed: Instant::now().into(),
+        }
+    }
+
+    pub fn age(&self) -> Duration {
+        self.confirmed.read().elapsed()
     }
 
     pub fn read<T>(&self, look: impl FnOnce(&Known) -> T) -> T {
@@ -82,7 +95,7 @@ impl Directory {
         if let Some(changes) = feed::since(&self.database, &self.secret, &self.node, seen).await? {
             self.known.write().apply(changes);
         }
-        *refreshed = began;
+        (*refreshed, *self.confirmed.write()) = (began, began);
         Ok(())
     }
 }

@@ -33,6 +33,8 @@ impl Service {
         }
         for (statement, before) in [
             ("DELETE FROM links WHERE expires_at <= $1", now),
+            ("DELETE FROM alert_marks WHERE until <= $1", now),
+            ("DELETE FROM deliveries WHERE at <= $1", now - Span::days(7)),
             // An invitation that was never accepted leaves no address behind.
             (
                 "DELETE FROM accounts WHERE password_hash IS NULL AND created_at <= $1 AND id NOT IN (SELECT account_id FROM links WHERE account_id IS NOT NULL)",

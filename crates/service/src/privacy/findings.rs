@@ -36,7 +36,7 @@ impl Service {
     /// To be called every few seconds.
     pub async fn watch_privacy(&self) -> Result<()> {
         self.database.seal_audit_log().await?;
-        self.review().await.map(drop)
+        self.alert_findings(&self.review().await?.findings).await
     }
 
     pub(crate) async fn review(&self) -> Result<Review> {

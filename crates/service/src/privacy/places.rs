@@ -140,6 +140,18 @@ impl Service {
         declaration: Declaration,
     ) -> Result<Place> {
         let (mut change, _) = self.govern(actor).await?;
+        self.write_declaration(&mut change, kind, name, &declaration).await?;
+        self.commit_and_review(change).await?;
+        self.place(actor, kind, name).await
+    }
+
+    pub(crate) async fn write_declaration(
+        &self,
+        change: &mut Change,
+        kind: PlaceKind,
+        name: &Name,
+        declaration: &Declaration,
+    ) -> Result<()> {
         if kind == PlaceKind::Store && self.limiter.store(name).is_err() {
             return Err(Error::NotFound(
                 "store; a node is given its stores with --redis-url and --store",
@@ -147,21 +159,20 @@ impl Service {
         }
         let row = find(change.sql(), kind, name).await?.unwrap_or_default();
         let before = row.declaration()?;
-        if before.as_ref() != Some(&declaration) {
+        if before.as_ref() != Some(declaration) {
             let mut addresses = nodes::addresses(change.sql(), self.now(), kind, name).await?;
             addresses.extend(self.node.address(kind, name));
-            save(&mut change, (kind, name), row.site, &addresses, Some(&declaration)).await?;
+            save(change, (kind, name), row.site, &addresses, Some(declaration)).await?;
             let action = match kind {
                 PlaceKind::Store => "store.declare",
                 PlaceKind::Database => "database.declare",
                 PlaceKind::Node => "node.declare",
             };
             change
-                .audit(Entry::new(action, None, name).states(before.as_ref(), Some(&declaration)))
+                .audit(Entry::new(action, None, name).states(before.as_ref(), Some(declaration)))
                 .await?;
         }
-        self.commit_and_review(change).await?;
-        self.place(actor, kind, name).await
+        Ok(())
     }
 
     /// For a node that will not run again.
@@ -303,7 +314,7 @@ impl Service {
     }
 }
 
-pub(super) async fn save_default_store(
+pub(crate) async fn save_default_store(
     change: &mut Change,
     rulebook: &Rulebook,
     store: &Name,

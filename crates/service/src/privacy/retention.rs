@@ -26,25 +26,47 @@ impl Service {
     /// is already stored.
     pub async fn change_retention(&self, actor: &Actor, lives: &Lives) -> Result<Retention> {
         let (mut change, rulebook) = self.govern(actor).await?;
-        lives.validate()?;
-        let (before, after) = (rulebook.retention, rulebook.retention.replaced(lives));
-        if after == before {
-            return Ok(after);
+        let after = write(&mut change, &rulebook.retention, lives).await?;
+        if after != rulebook.retention {
+            check_installation(&mut change, &rulebook.retention, &after).await?;
+            self.commit_and_review(change).await?;
         }
-        if after.shortens(&before) {
-            let mut obstacles = Obstacles::new(after, change.now);
-            obstacles.in_everything(change.sql()).await?;
-            obstacles.refuse()?;
-            change.shortens_retention = true;
-        }
-        change.amend("retention", "retention.update", &before, &after).await?;
+        Ok(after)
+    }
+}
+
+/// Returns the whole policy, which has yet to pass [`check_installation`].
+pub(crate) async fn write(
+    change: &mut Change,
+    before: &Retention,
+    lives: &Lives,
+) -> Result<Retention> {
+    lives.validate()?;
+    let after = before.replaced(lives);
+    if after != *before {
+        change.amend("retention", "retention.update", before, &after).await?;
         // Each node works every tenant's policy out again.
         sqlx::query("UPDATE tenants SET revision = $1")
             .bind(change.revision)
             .execute(change.sql())
             .await?;
-        self.commit_and_review(change).await.map(|()| after)
     }
+    Ok(after)
+}
+
+/// Refuses a shorter policy while limits are in its way.
+pub(crate) async fn check_installation(
+    change: &mut Change,
+    before: &Retention,
+    after: &Retention,
+) -> Result<()> {
+    if after.shortens(before) {
+        let mut obstacles = Obstacles::new(*after, change.now);
+        obstacles.in_everything(change.sql()).await?;
+        obstacles.refuse()?;
+        change.shortens_retention = true;
+    }
+    Ok(())
 }
 
 /// Refuses a tenant whose own lives are longer than the installation's, or too short for the limits

@@ -51,6 +51,24 @@ impl Rulebook {
 }
 
 impl Change {
+    pub(crate) async fn write_record(
+        &mut self,
+        rulebook: &Rulebook,
+        record: &Record,
+    ) -> Result<()> {
+        record.validate()?;
+        self.amend("record", "record.update", &rulebook.record, record).await
+    }
+
+    pub(crate) async fn write_adequacy(
+        &mut self,
+        rulebook: &Rulebook,
+        adequacy: &Adequacy,
+    ) -> Result<()> {
+        adequacy.validate()?;
+        self.amend("adequacy", "adequacy.update", &rulebook.adequacy, adequacy).await
+    }
+
     /// Saves and audits one of the rulebook's JSON columns, unless it stays the same.
     pub(super) async fn amend<T: Serialize + PartialEq + Sync>(
         &mut self,
@@ -87,8 +105,7 @@ impl Service {
 
     pub async fn put_record(&self, actor: &Actor, record: Record) -> Result<Record> {
         let (mut change, rulebook) = self.govern(actor).await?;
-        record.validate()?;
-        change.amend("record", "record.update", &rulebook.record, &record).await?;
+        change.write_record(&rulebook, &record).await?;
         self.commit_and_review(change).await.map(|()| record)
     }
 
@@ -99,8 +116,7 @@ impl Service {
     /// Like a corrected declaration, it is taken even if it puts tenants in breach.
     pub async fn put_adequacy(&self, actor: &Actor, adequacy: Adequacy) -> Result<Adequacy> {
         let (mut change, rulebook) = self.govern(actor).await?;
-        adequacy.validate()?;
-        change.amend("adequacy", "adequacy.update", &rulebook.adequacy, &adequacy).await?;
+        change.write_adequacy(&rulebook, &adequacy).await?;
         self.commit_and_review(change).await.map(|()| adequacy)
     }
 

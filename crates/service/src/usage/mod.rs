@@ -20,6 +20,10 @@ const ROWS_PER_STATEMENT: usize = 100;
 const LOGIN_ATTEMPTS: Name = Name::fixed("(login attempts)");
 const LOGIN_SUCCESSES: Name = Name::fixed("(login successes)");
 
+pub(crate) const GIVEN_UP: Name = Name::fixed("(jobs given up)");
+/// Stands in memory for an outbound budget's own rows, which the installation's do not add up.
+const OUTBOUND: Name = Name::fixed("(outbound)");
+
 #[derive(Default)]
 pub(crate) struct Usage {
     unwritten: Mutex<HashMap<Row, Counted>>,
@@ -62,7 +66,15 @@ impl Row {
             Some(name) if [LOGIN_ATTEMPTS, LOGIN_SUCCESSES].contains(name) => {
                 vec![self.clone(), installation]
             }
-            _ if self.tenant == TenantId::INSTALLATION => vec![self.clone()],
+            Some(name) if *name == OUTBOUND => {
+                vec![
+                    Self { limit: None, ..self.clone() },
+                    Self { key: None, limit: None, ..self.clone() },
+                ]
+            }
+            _ if self.tenant == TenantId::INSTALLATION || self.limit == Some(GIVEN_UP) => {
+                vec![self.clone()]
+            }
             _ => vec![
                 self.clone(),
                 Self { key: None, ..self.clone() },
@@ -92,6 +104,15 @@ impl Usage {
     ) {
         let limit = refusal.and_then(|refusal| refusal.violated_policies.first().cloned());
         self.add(tenant, key, limit, one(refusal.is_none()), at);
+    }
+
+    /// A call that was drawn from the budget, or a 429 from its upstream.
+    pub fn count_outbound(&self, tenant: TenantId, key: Option<KeyId>, drawn: bool, at: Timestamp) {
+        self.add(tenant, key, Some(OUTBOUND), one(drawn), at);
+    }
+
+    pub fn count_given_up(&self, tenant: TenantId, at: Timestamp) {
+        self.add(tenant, None, Some(GIVEN_UP), one(false), at);
     }
 
     pub fn count_login(&self, tenant: TenantId, allowed: bool, at: Timestamp) {

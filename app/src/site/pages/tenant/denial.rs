@@ -111,6 +111,9 @@ fn explanation(denial: &Denial, until: Option<Timestamp>) -> AnyView {
             "This shadow limit had no room. It refuses nothing, so the request went ahead."
                 .to_owned()
         }
+        Denial { limit, .. } if *limit == Name::PAUSED => {
+            format!("A worker reported this, and all were paused for {wait}.")
+        }
         Denial { limit, .. } if *limit == Name::BLOCKED => {
             format!("An administrator had blocked the caller, who was told to come back in {wait}.")
         }
@@ -129,6 +132,7 @@ fn explanation(denial: &Denial, until: Option<Timestamp>) -> AnyView {
 fn Remedies(denial: Denial, base: String, filled: Filled) -> impl IntoView {
     let (name, is_block) = (&denial.limit, denial.limit == Name::BLOCKED);
     let editor = match (&denial.account, denial.key) {
+        _ if *name == Name::PAUSED => Vec::new(),
         (Some(_), _) => vec![("Change the login limit", format!("{base}/login-limits"))],
         (None, key) => [("Override for the tenant", format!("{base}/limits"))]
             .into_iter()
@@ -177,7 +181,7 @@ fn Remedies(denial: Denial, base: String, filled: Filled) -> impl IntoView {
                     view! {
                         <Card
                             title="Let them through"
-                            note="A reset gives this one counter its budget back, and lifts its penalty or lockout"
+                            note="A reset gives this one counter its budget back, and lifts its penalty, lockout or pause"
                         >
                             <div class="padded buttons">
                                 <button class="button" name="action" value="reset">

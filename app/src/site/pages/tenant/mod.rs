@@ -27,7 +27,7 @@ use crate::{
         Dashboard, Failure, Viewer,
         extract::At,
         failure::Reply,
-        fields::{Select, choices},
+        fields::{Choice, Select, choices},
         parts::{Go, Heading},
         routes::{
             Routes,
@@ -35,7 +35,7 @@ use crate::{
         },
         sidebar::Section,
     },
-    widgets::{Badge, Glyph, Notice, Tone},
+    widgets::{Badge, Glyph, Notice, OutboundBadge, Tone},
 };
 
 /// Those that the portal has too.
@@ -149,7 +149,11 @@ impl Visit {
     }
 
     fn section(&self, tab: Tab) -> Section {
-        if self.in_portal() { tab.2 } else { Section::TENANTS }
+        match self.tenant.settings.outbound {
+            _ if self.in_portal() => tab.2,
+            true => Section::OUTBOUND,
+            false => Section::TENANTS,
+        }
     }
 
     fn show<V: IntoView + 'static>(
@@ -197,11 +201,12 @@ impl Visit {
         );
         let new_key = self.may_manage().then(|| view! { <Go href=self.path("/new-key") text="Create key" glyph=Glyph::Plus primary=true /> });
         view! {
-            <Heading title=settings.name.to_string() trail=Section::TENANTS.trail()>
+            <Heading title=settings.name.to_string() trail=self.section(current).trail()>
                 {new_key}
             </Heading>
             <p class="facts">
-                {suspended.then(|| view! { <TenantStatus suspended /> })} {plan} {store} {rule}
+                {suspended.then(|| view! { <TenantStatus suspended /> })}
+                {settings.outbound.then(OutboundBadge)} {plan} {store} {rule}
                 <span class="faint small">
                     <code>{slug.to_string()}</code>
                     {format!(" · Time zone: {}", settings.timezone)}
@@ -223,6 +228,17 @@ pub fn TenantStatus(suspended: bool) -> impl IntoView {
         (Tone::Ok, Glyph::Tick, "Active")
     };
     view! { <Badge tone glyph text /> }
+}
+
+#[component]
+pub fn OutboundChoice() -> impl IntoView {
+    view! {
+        <Choice
+            name="outbound"
+            label="Outbound budget"
+            hint="No customer, but what your own workers may spend at someone else's API."
+        />
+    }
 }
 
 #[component]

@@ -4,7 +4,7 @@ use ebbgate_model::{Challenge, Exemptions, HeaderOptions, Invalid, Tenant, Tenan
 use ebbgate_service::Zone;
 use leptos::prelude::*;
 
-use super::{PlanSelect, Tab, Visit, plan_names};
+use super::{OutboundChoice, PlanSelect, Tab, Visit, plan_names};
 use crate::{
     form::Values,
     site::{
@@ -83,6 +83,7 @@ fn to_values(Tenant { settings, revision, .. }: &Tenant) -> Values {
         .with("ipv6_prefix", settings.ipv6_prefix)
         .with_lines("exempt.networks", &settings.exempt.networks)
         .with_lines("exempt.routes", &settings.exempt.routes)
+        .with_flag("outbound", settings.outbound)
         .with_flag("x_ratelimit", settings.headers.x_ratelimit)
         .with_flag("http_date", settings.headers.http_date)
         .with("login_challenge.failures", settings.login_challenge.failures)
@@ -107,6 +108,7 @@ fn from_values(values: &Values, current: TenantSettings) -> Result<TenantSetting
             failures: values.required_number("login_challenge.failures")?,
             window: values.required("login_challenge.window")?,
         },
+        outbound: values.has("outbound"),
         ..current
     })
 }
@@ -133,6 +135,7 @@ async fn page(visit: &Visit, filled: Filled) -> Reply {
                             label="IPv6 prefix"
                             hint="Addresses that share this many bits count as one. Changing it restarts their counters and lifts their blocks."
                         />
+                        <OutboundChoice />
                     </div>
                 </Card>
                 <Card
