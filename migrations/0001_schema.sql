@@ -197,6 +197,13 @@ CREATE TABLE usage_totals (
 );
 CREATE INDEX usage_totals_by_hour ON usage_totals (hour);
 
+-- The last batch of totals that each process has added, so that none is added twice.
+CREATE TABLE usage_receipts (
+    node_id TEXT PRIMARY KEY,
+    serial BIGINT NOT NULL,
+    at BIGINT NOT NULL
+);
+
 -- The processes that are running. `settled` is the revision since which one has written out
 -- all that it held in memory.
 CREATE TABLE nodes (

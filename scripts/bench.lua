@@ -1,6 +1,6 @@
 -- The load for wrk. Arguments: the kind of request, the token, and a file of API keys.
 -- Each request is from one of the keys, one of 10,000 addresses and one of 10,000 users.
-local prepared, pending, sent, headers = {}, {}, 0, {}
+local prepared, pending, sent, headers, flooding = {}, {}, 0, {}, false
 
 local function check(key, ip, user, more)
   return string.format('{"key":"%s","ip":"%s","user":"%s"%s}', key, ip, user, more or '')
@@ -54,6 +54,10 @@ function init(arguments)
     local address = math.random(0, 9999)
     return keys[math.random(#keys)], string.format('198.18.%d.%d', address / 256, address % 256), 'user' .. math.random(10000)
   end
+  if arguments[1] == 'flood' then
+    flooding = true
+    return
+  end
   math.randomseed(1)
   for i = 1, arguments[1] == 'batch' and 500 or 50000 do
     local key, ip, user = client()
@@ -71,6 +75,9 @@ end
 -- selene: allow(unused_variable, unscoped_variables)
 function request()
   sent = sent + 1
+  if flooding then
+    return post('/v1/check', string.format('{"tenant":"flooded","ip":"2001:db8:%x:%x::1"}', sent / 65536, sent % 65536))
+  end
   return table.remove(pending) or prepared[sent % #prepared + 1]
 end
 

@@ -5,6 +5,7 @@ mod assets;
 mod cli;
 mod demo;
 mod document;
+mod listener;
 mod node;
 mod replay;
 mod routes;

@@ -1,30 +1,57 @@
 //! Everything that a node answers. Only the dashboard has sessions and other layers.
 
+use std::net::SocketAddr;
+
 use anyhow::Context;
 use axum::{
     Json, Router,
-    extract::State,
+    extract::{ConnectInfo, Request, State},
     http::{HeaderValue, header},
+    response::Response,
     routing::get,
 };
 use ebbgate_app::{Dashboard, Options};
 use ebbgate_service::Service;
 use serde_json::{Value, json};
+use tower::Service as _;
 use tower_http::{csrf::CsrfLayer, set_header::SetResponseHeaderLayer};
 
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
-use crate::{api, assets};
+use crate::{
+    api::{self, Api},
+    assets,
+};
 
 const REFERENCE_POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'";
 
-pub fn all(service: Service, options: Options) -> anyhow::Result<Router> {
+pub struct Routes(Router);
+
+impl Routes {
+    pub fn new(service: Service, options: Options) -> anyhow::Result<Self> {
+        Ok(Self(all(service, options)?.with_state(())))
+    }
+
+    pub async fn answer(&self, mut request: Request, peer: SocketAddr) -> Response {
+        if !request.uri().path().starts_with("/v1/") {
+            request.extensions_mut().insert(ConnectInfo(peer));
+        }
+        let Ok(response) = self.0.clone().call(request).await;
+        response
+    }
+}
+
+fn all(service: Service, options: Options) -> anyhow::Result<Router> {
     let header =
         |name, value| SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value));
     let csrf = CsrfLayer::new()
         .add_trusted_origin(&options.public_url)
         .context("--public-url is not an origin")?;
-    let api = api::routes(service.clone(), options.trusted_proxies.clone(), &options.public_url);
+    let api = api::routes(Api::new(
+        service.clone(),
+        options.trusted_proxies.clone(),
+        &options.public_url,
+    ));
     let dashboard = Dashboard::new(service.clone(), options)
         .router()
         .merge(Router::new().route("/assets/{name}", get(assets::serve)))

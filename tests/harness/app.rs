@@ -7,7 +7,7 @@ use clap::Parser;
 use ebbgate::{Node, ServeOptions};
 use ebbgate_client::Ebbgate;
 use ebbgate_limiter::Clock;
-use ebbgate_model::{Actor, NewToken, Role};
+use ebbgate_model::{Actor, NewToken, Range, Role};
 use ebbgate_service::{Database, Service};
 use futures_util::future::join_all;
 use reqwest::{Client, Method, RequestBuilder};
@@ -69,7 +69,16 @@ impl App {
         clock: Clock,
         more: &[&str],
     ) -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        Self::in_folder(tempfile::tempdir().unwrap(), database_url, redis_url, clock, more).await
+    }
+
+    pub async fn in_folder(
+        folder: TempDir,
+        database_url: Option<String>,
+        redis_url: Option<String>,
+        clock: Clock,
+        more: &[&str],
+    ) -> Self {
         let mut arguments = vec![
             "serve".to_owned(),
             "--listen=127.0.0.1:0".to_owned(),
@@ -118,6 +127,13 @@ impl App {
             node.task.await.unwrap().unwrap();
         }
         self.start_nodes().await;
+    }
+
+    /// What the overview warns of.
+    pub async fn notices(&self) -> String {
+        self.catch_up().await;
+        self.service().watch_privacy().await.unwrap();
+        self.service().overview(&Actor::OPERATOR, Range::Day).await.unwrap().notices.join("\n")
     }
 
     pub fn service(&self) -> &Service {

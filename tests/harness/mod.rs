@@ -6,6 +6,8 @@ mod browser;
 mod gateway;
 mod network;
 mod process;
+mod redis;
+mod relay;
 mod reply;
 
 pub use self::{
@@ -14,7 +16,9 @@ pub use self::{
     browser::{Browser, EMAIL, PASSWORD},
     gateway::Gateway,
     network::{client, free_port, http, serve, until},
-    process::{Ebbgate, OwnRedis, Remote, command, run},
+    process::{Ebbgate, Remote, command, run},
+    redis::OwnRedis,
+    relay::Relay,
     reply::Reply,
 };
 

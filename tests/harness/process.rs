@@ -34,7 +34,7 @@ pub(super) struct Process {
 }
 
 impl Process {
-    fn start(command: &mut Command) -> Self {
+    pub fn start(command: &mut Command) -> Self {
         let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
         Self { output: child.stdout.take().map(BufReader::new), child }
     }
@@ -48,13 +48,13 @@ impl Process {
     }
 
     /// What follows `marker` in the next line of output that has it.
-    fn line_after(&mut self, marker: &str) -> String {
+    pub fn line_after(&mut self, marker: &str) -> String {
         let mut lines = self.output.as_mut().unwrap().lines().map(Result::unwrap);
         let found = lines.find_map(|line| Some(line.split_once(marker)?.1.to_owned()));
         found.unwrap_or_else(|| panic!("it ended without saying {marker:?}"))
     }
 
-    fn signal(&self, name: &str) {
+    pub fn signal(&self, name: &str) {
         let command = format!("kill -{name} {}", self.child.id());
         assert!(Command::new("sh").args(["-c", &command]).status().unwrap().success());
     }
@@ -75,8 +75,13 @@ pub struct Ebbgate {
 
 impl Ebbgate {
     pub fn serve(folder: &Path, arguments: &[&str]) -> Self {
+        Self::serve_with(folder, arguments, &[])
+    }
+
+    pub fn serve_with(folder: &Path, arguments: &[&str], variables: &[(&str, &Path)]) -> Self {
         let log = folder.join(format!("{:x}.log", rand::random::<u32>()));
         let mut command = command(folder, &["serve", "--listen=127.0.0.1:0"]);
+        command.envs(variables.iter().copied());
         let mut process =
             Process::start(command.args(arguments).stderr(File::create(&log).unwrap()));
         let url = process.line_after("running at ").split(',').next().unwrap().to_owned();
@@ -115,52 +120,12 @@ impl Remote {
         Self { url: node.url.clone(), token, http: crate::harness::http() }
     }
 
+    pub fn at(&self, node: &Ebbgate) -> Self {
+        Self { url: node.url.clone(), token: self.token.clone(), http: self.http.clone() }
+    }
+
     pub async fn send(&self, method: &str, path: &str, body: Value) -> Reply {
         let request = self.http.request(method.parse().unwrap(), format!("{}{path}", self.url));
         Reply::to(request.bearer_auth(&self.token).json(&body)).await
-    }
-}
-
-/// A Redis that one test may stop, freeze and watch.
-pub struct OwnRedis {
-    port: u16,
-    process: Option<Process>,
-    folder: tempfile::TempDir,
-}
-
-impl OwnRedis {
-    pub fn start() -> Self {
-        let port = super::free_port();
-        let mut redis = Self { port, process: None, folder: tempfile::tempdir().unwrap() };
-        redis.start_again();
-        redis
-    }
-
-    pub fn url(&self) -> String {
-        format!("redis://127.0.0.1:{}", self.port)
-    }
-
-    pub fn connection(&self) -> redis::Connection {
-        redis::Client::open(self.url()).unwrap().get_connection().unwrap()
-    }
-
-    pub fn run(&self, words: &[&str]) {
-        redis::cmd(words[0]).arg(&words[1..]).exec(&mut self.connection()).unwrap();
-    }
-
-    pub fn start_again(&mut self) {
-        let arguments = ["--bind", "127.0.0.1", "--save", "", "--port", &self.port.to_string()];
-        let mut process =
-            Process::start(Command::new("redis-server").args(arguments).current_dir(&self.folder));
-        process.line_after("Ready to accept");
-        self.process = Some(process);
-    }
-
-    pub fn kill(&mut self) {
-        self.process = None;
-    }
-
-    pub fn signal(&self, name: &str) {
-        self.process.as_ref().unwrap().signal(name);
     }
 }

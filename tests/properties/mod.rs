@@ -2,6 +2,7 @@
 
 mod clocks;
 mod model;
+mod parsers;
 mod stores;
 
 use std::time::Duration;

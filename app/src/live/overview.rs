@@ -1,4 +1,4 @@
-use ebbgate_model::{Health, Overview, Pressure, PrivacyStatus, Range, words};
+use ebbgate_model::{Overview, Pressure, PrivacyStatus, Range, words};
 use leptos::prelude::*;
 
 use super::{
@@ -15,11 +15,11 @@ pub fn LiveOverview(range: Range, initial: Overview) -> impl IntoView {
     live(
         initial,
         move || source::overview(range),
-        move |Overview { health, privacy, tenants, failing_webhooks, usage, pressure, denials }| {
-            let stores = if health.silent_stores.is_empty() {
-                "All stores answer"
+        move |Overview { health, privacy, tenants, notices, usage, pressure, denials }| {
+            let (stores, tone) = if health.silent_stores.is_empty() {
+                ("All stores answer", Tone::Near)
             } else {
-                "Counting alone"
+                ("Counting alone", Tone::Exhausted)
             };
             let near =
                 match pressure.iter().filter(|pressure| pressure.tightest.fill() >= NEAR).count() {
@@ -30,19 +30,7 @@ pub fn LiveOverview(range: Range, initial: Overview) -> impl IntoView {
                     count => format!("{count} near or at a limit"),
                 };
             view! {
-                <Outage health=health.clone() />
-                {(failing_webhooks > 0)
-                    .then(|| {
-                        view! {
-                            <Notice
-                                tone=Tone::Near
-                                text=format!(
-                                    "Alerts are not reaching {}. An administrator can see why under Alerts.",
-                                    words::count(failing_webhooks, "webhook"),
-                                )
-                            />
-                        }
-                    })}
+                {notices.into_iter().map(|text| view! { <Notice tone text /> }).collect_view()}
                 <PrivacyStrip privacy />
                 <dl class="card stats">
                     <TotalStats usage=usage.clone() range />
@@ -63,17 +51,6 @@ pub fn LiveOverview(range: Range, initial: Overview) -> impl IntoView {
             .into_any()
         },
     )
-}
-
-#[component]
-fn Outage(health: Health) -> impl IntoView {
-    (!health.silent_stores.is_empty()).then(|| {
-        let text = format!(
-            "No answer from the store {}. Each limit there follows its rule for a store failure, and replies are marked as degraded.",
-            words::list(&health.silent_stores)
-        );
-        view! { <Notice tone=Tone::Exhausted text /> }
-    })
 }
 
 #[component]

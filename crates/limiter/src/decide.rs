@@ -24,6 +24,7 @@ pub(crate) struct Verdict<'a> {
     /// By a block, or for an outbound budget by a pause.
     pub blocked_for: Option<Span>,
     outbound: bool,
+    diverted: bool,
     /// Set if the store did not answer.
     pub fallback: Option<Fallback>,
 }
@@ -60,13 +61,14 @@ impl Limiter {
             cells.extend(blocks.map(|name| hold_check(name, peek)));
         }
         if cells.is_empty() {
-            return Ok(Verdict::new(demands, Outcome { now, readings: SmallVec::new() }, None));
+            return Ok(Verdict::new(demands, Outcome::new(now, SmallVec::new()), None));
         }
-        match self.apply(tenant, cells).await {
+        let exactly = demands.iter().any(needs_store);
+        match self.apply_within_room(tenant, cells, exactly).await {
             Ok(outcome) => {
                 Ok(Verdict { outbound: tenant.outbound, ..Verdict::new(demands, outcome, None) })
             }
-            Err(StoreError::Unavailable) if !demands.iter().any(needs_store) => {
+            Err(StoreError::Unavailable) if !exactly => {
                 demands.retain(|demand| {
                     !demand.rule.limit.shadow
                         && demand.rule.limit.on_store_failure == OnStoreFailure::Local
@@ -89,7 +91,7 @@ impl Limiter {
     ) -> Result<Outcome, StoreError> {
         match degraded {
             true => self.fallback.apply(&cells),
-            false => self.apply(tenant, cells).await,
+            false => self.apply_within_room(tenant, cells, false).await,
         }
     }
 }
@@ -130,7 +132,7 @@ fn hold_check(name: EntryName, peek: bool) -> Cell {
 impl<'a> Verdict<'a> {
     fn new(
         demands: Demands<'a>,
-        Outcome { now, readings }: Outcome,
+        Outcome { now, readings, diverted }: Outcome,
         fallback: Option<Fallback>,
     ) -> Self {
         let mut readings = readings.into_iter();
@@ -149,16 +151,16 @@ impl<'a> Verdict<'a> {
             .collect();
         let blocked_for =
             readings.filter(|block| !block.fits).map(|block| now.until(block.ready_at)).max();
-        Self { now, demands, standings, blocked_for, outbound: false, fallback }
+        Self { now, demands, standings, blocked_for, outbound: false, diverted, fallback }
     }
 
     pub fn paused(now: Timestamp, span: Span) -> Self {
-        let nothing = Self::new(Demands::new(), Outcome { now, readings: SmallVec::new() }, None);
+        let nothing = Self::new(Demands::new(), Outcome::new(now, SmallVec::new()), None);
         Self { blocked_for: Some(span), outbound: true, ..nothing }
     }
 
     pub fn degraded(&self) -> bool {
-        self.fallback.is_some()
+        self.fallback.is_some() || self.diverted
     }
 
     pub fn quota(&self, demand: &Demand) -> Quota {
@@ -212,7 +214,7 @@ impl<'a> Verdict<'a> {
         });
         let (indices, cells): (Vec<_>, Cells) = raised.unzip();
         if !cells.is_empty()
-            && let Ok(outcome) = limiter.follow_up(tenant, self.degraded(), cells).await
+            && let Ok(outcome) = limiter.follow_up(tenant, self.fallback.is_some(), cells).await
         {
             // The holds began a moment after the verdict; its waits count from then.
             let delay = self.now.until(outcome.now);

@@ -8,6 +8,7 @@ mod calendar;
 mod check;
 mod clock;
 mod control;
+mod crowding;
 mod decide;
 mod error;
 mod journal;
@@ -35,7 +36,7 @@ pub use self::{
     login::Attempt,
     names::EntryKind,
     policy::{KeyPolicy, Policy, TenantPolicy, Tenants},
-    privacy::{Pace, Survey, Trace, Traces, absorb, mentions, request_tag},
+    privacy::{Pace, Survey, Trace, Traces, absorb, copy_impersonal, mentions, request_tag},
     reservation::Reservation,
     rule::Rules,
     secret::{Key, MasterSecret},

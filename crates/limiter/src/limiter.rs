@@ -3,7 +3,9 @@ use std::{
     sync::atomic::{AtomicU64, Ordering},
 };
 
-use ebbgate_model::Name;
+use ebbgate_model::{Name, TenantId};
+use foldhash::HashSet;
+use parking_lot::RwLock;
 
 use crate::{
     Clock, MasterSecret, TenantPolicy,
@@ -13,12 +15,16 @@ use crate::{
     store::{Cells, EmbeddedStore, Outcome, Store, StoreError},
 };
 
+/// About 40 MB of counters.
+const FALLBACK_HOLDS: usize = 225_000;
+
 /// One node's way to its stores. Its operations are in the files named after them.
 pub struct Limiter {
     pub(crate) clock: Clock,
     stores: BTreeMap<Name, Store>,
-    /// Counts for stores that do not answer.
+    /// Counts for stores that do not answer, or have no room.
     pub(crate) fallback: EmbeddedStore,
+    pub(crate) crowded: RwLock<HashSet<TenantId>>,
     /// Tells this process from every other.
     pub(crate) node: u64,
     nodes: AtomicU64,
@@ -31,7 +37,8 @@ impl Limiter {
     pub fn new(stores: BTreeMap<Name, Store>, secret: &MasterSecret, clock: Clock) -> Self {
         Self {
             stores,
-            fallback: EmbeddedStore::new(clock.clone()),
+            fallback: EmbeddedStore::holding(FALLBACK_HOLDS, clock.clone()),
+            crowded: RwLock::default(),
             node: rand::random(),
             nodes: 1.into(),
             reservations: secret.derive("ebbgate 1 reservations", ""),
@@ -80,5 +87,18 @@ impl Limiter {
             Box::pin(moves::carry_counters(self.store(previous)?, store, &names)).await?;
         }
         store.apply(cells).await
+    }
+
+    /// Like [`Self::apply`], for an operation that a client causes, and so can cause in floods.
+    pub(crate) async fn apply_within_room(
+        &self,
+        tenant: &TenantPolicy,
+        cells: Cells,
+        exactly: bool,
+    ) -> Result<Outcome, StoreError> {
+        if tenant.moving_from.is_none() && self.crowded.read().contains(&tenant.id) {
+            return Box::pin(self.apply_crowded(self.store_of(tenant)?, cells, exactly)).await;
+        }
+        self.apply(tenant, cells).await
     }
 }

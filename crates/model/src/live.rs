@@ -13,8 +13,8 @@ pub struct Overview {
     pub health: Health,
     pub privacy: PrivacyStatus,
     pub tenants: u64,
-    /// Those whose latest attempt failed.
-    pub failing_webhooks: u64,
+    /// What keeps or has lately kept limits or alerts from working as they should.
+    pub notices: Vec<String>,
     /// The oldest first.
     pub usage: Vec<UsagePoint>,
     /// The fullest first.

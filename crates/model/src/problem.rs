@@ -51,11 +51,13 @@ word_enum! {
         MethodNotAllowed = "method_not_allowed",
         Conflict = "conflict",
         TooLarge = "too_large",
+        TooSlow = "too_slow",
         CostExceedsLimit = "cost_exceeds_limit",
         RateLimitExceeded = "rate_limit_exceeded",
         Internal = "internal_error",
         StoreUnavailable = "store_unavailable",
         DatabaseUnavailable = "database_unavailable",
+        Busy = "busy",
     }
 }
 
@@ -72,10 +74,13 @@ impl ErrorCode {
             Self::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
             Self::Conflict => StatusCode::CONFLICT,
             Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            Self::TooSlow => StatusCode::REQUEST_TIMEOUT,
             Self::CostExceedsLimit => StatusCode::UNPROCESSABLE_ENTITY,
             Self::RateLimitExceeded => StatusCode::TOO_MANY_REQUESTS,
             Self::Internal => StatusCode::INTERNAL_SERVER_ERROR,
-            Self::StoreUnavailable | Self::DatabaseUnavailable => StatusCode::SERVICE_UNAVAILABLE,
+            Self::StoreUnavailable | Self::DatabaseUnavailable | Self::Busy => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
         }
     }
 }

@@ -94,6 +94,15 @@ impl Database {
     }
 }
 
+/// A connection that has been cut off would keep a job waiting long after the database is back.
+pub(crate) async fn within<T, E: From<sqlx::Error>>(
+    limit: Duration,
+    work: impl Future<Output = Result<T, E>>,
+) -> Result<T, E> {
+    let timed_out = |_| Err(sqlx::Error::Io(std::io::ErrorKind::TimedOut.into()).into());
+    tokio::time::timeout(limit, work).await.unwrap_or_else(timed_out)
+}
+
 /// How a time is stored.
 pub(crate) fn millis(time: Timestamp) -> i64 {
     time.millis().cast_signed()
@@ -126,8 +135,8 @@ pub(crate) fn like(text: &str) -> String {
 
 /// `QueryBuilder` would write `?` for this driver, which PostgreSQL does not take.
 pub(crate) fn insert_rows(
-    table: &'static str,
-    columns: &[&'static str],
+    table: &str,
+    columns: &[&str],
     rows: usize,
     rest: &'static str,
 ) -> AssertSqlSafe<String> {

@@ -138,6 +138,9 @@ impl Service {
         self.ensure_open(&resolved)?;
         let decision = self.limiter.check(resolved.policy(), check).await?;
         let (tenant, Decision { key_id, refusal, at, .. }) = (resolved.id(), &decision);
+        if decision.degraded {
+            self.usage.count_degraded(decision.allowed, *at);
+        }
         match resolved.tenant.policy.outbound {
             _ if check.peek => {}
             false => self.usage.count(tenant, *key_id, refusal.as_ref(), *at),

@@ -28,6 +28,8 @@ pub enum Error {
     /// A store or node that the operation needs.
     #[error("{0}")]
     Unreachable(String),
+    #[error("too many passwords are being checked; try again in a moment")]
+    Busy,
     #[error("{0}")]
     CostExceedsLimit(String),
     #[error(transparent)]
@@ -82,6 +84,17 @@ impl From<Error> for Problem {
             ) => {
                 tracing::error!(%error, "the database is not answering");
                 return Self::new(ErrorCode::DatabaseUnavailable, "the database is not answering");
+            }
+            Error::Busy => ErrorCode::Busy,
+            // As SQLite and PostgreSQL number it.
+            Error::Database(sqlx::Error::Database(cause))
+                if matches!(cause.code().as_deref(), Some("13" | "53100")) =>
+            {
+                tracing::error!("the database's disk is full");
+                return Self::new(
+                    ErrorCode::DatabaseUnavailable,
+                    "the database's disk is full, and nothing was changed",
+                );
             }
             Error::Database(_) | Error::Internal(_) => {
                 tracing::error!(%error, "a request failed");

@@ -6,6 +6,7 @@
 mod accounts;
 mod alerts;
 mod audit;
+mod backup;
 mod change;
 mod config;
 mod control;
@@ -28,6 +29,7 @@ mod privacy;
 mod service;
 mod tenants;
 mod tokens;
+mod trouble;
 mod usage;
 
 pub use ebbgate_limiter::{DENIALS_PER_LIST, Zone};

@@ -1,6 +1,6 @@
 //! Budgets, denials and lockouts as they are right now.
 
-use std::{cmp::Reverse, sync::atomic::Ordering};
+use std::cmp::Reverse;
 
 use ebbgate_limiter::{DENIALS_PER_LIST, store::StoreError};
 use ebbgate_model::{
@@ -195,7 +195,7 @@ impl Service {
             health: self.health(),
             privacy: self.privacy_status(actor).unwrap_or_default(),
             tenants: self.directory.read(Known::tenant_count),
-            failing_webhooks: self.alerts.failing.load(Ordering::Relaxed),
+            notices: self.notices().await?,
             usage: self.series(TenantId::INSTALLATION, None, range).await?,
             pressure,
             denials: self

@@ -22,6 +22,9 @@ impl Service {
                 .await?;
             self.usage.count(found.id(), None, decision.refusal.as_ref(), self.now());
             self.usage.count_login(found.id(), decision.allowed, self.now());
+            if decision.degraded {
+                self.usage.count_degraded(decision.allowed, self.now());
+            }
             Ok(decision)
         };
         let decided = self.following_moves(decide).await;

@@ -111,6 +111,11 @@ impl Service {
             "Since the database last confirmed the settings",
             self.settings_age().as_secs_f64(),
         );
+        sheet.single(
+            "crowded_tenants",
+            "Tenants that have filled their share of a store",
+            self.limiter.crowded().len() as f64,
+        );
         sheet.single("nodes", "Running nodes", self.limiter.nodes() as f64);
         sheet.single("tenants", "Tenants", self.directory.read(Known::tenant_count) as f64);
         sheet.single(

@@ -29,6 +29,8 @@ const WALK_AWAITED_FOR: Duration = Duration::from_secs(10);
 pub struct Tuning {
     /// Alerts may go to private addresses, and over plain HTTP.
     pub private_webhooks: bool,
+    /// How many entries a store, or a shard of one, is to hold at most.
+    pub store_capacity: u64,
 }
 
 /// One node's state. Its operations are in the files named after what they work on.
@@ -53,6 +55,8 @@ pub struct State {
     pub(crate) flushing: Mutex<()>,
     pub(crate) departing: Mutex<()>,
     pub(crate) privacy_status: parking_lot::Mutex<PrivacyStatus>,
+    pub(crate) store_trouble: parking_lot::Mutex<Vec<String>>,
+    pub(crate) tuning: Tuning,
     installation_id: String,
 }
 
@@ -90,6 +94,8 @@ impl Service {
             flushing: Mutex::default(),
             departing: Mutex::default(),
             privacy_status: parking_lot::Mutex::default(),
+            store_trouble: parking_lot::Mutex::default(),
+            tuning,
             installation_id: id,
         }));
         service.refresh().await?;
@@ -120,6 +126,10 @@ impl Service {
     /// Since the database last confirmed the settings that this node decides by.
     pub fn settings_age(&self) -> Duration {
         self.directory.age()
+    }
+
+    pub fn store(&self, name: &Name) -> Result<&Store> {
+        Ok(self.limiter.store(name)?)
     }
 
     /// Brings the embedded store's file up to date.

@@ -1,5 +1,7 @@
 //! Reads requests. Whatever cannot be read is a problem document that names the cause.
 
+use std::error::Error as _;
+
 use axum::{
     body::{Bytes, HttpBody},
     extract::{FromRequest, FromRequestParts, Path, Request},
@@ -11,6 +13,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 use utoipa::IntoParams;
 
 use super::{Api, Failure};
+use crate::listener::Cutoff;
 
 const MIB: usize = 1024 * 1024;
 pub const MAX_BODY: usize = MIB;
@@ -54,7 +57,18 @@ pub async fn read_body(request: Request, limit: usize) -> Result<Bytes, Failure>
     if request.body().size_hint().lower() > limit as u64 {
         return Err(too_large());
     }
-    axum::body::to_bytes(request.into_body(), limit).await.map_err(|_| too_large())
+    axum::body::to_bytes(request.into_body(), limit).await.map_err(|error| {
+        let mut causes = std::iter::successors(error.source(), |cause| (*cause).source());
+        match causes.find_map(|cause| cause.downcast_ref()) {
+            Some(slow @ Cutoff::Slow) => {
+                Failure(Problem::new(ErrorCode::TooSlow, slow.to_string()))
+            }
+            Some(crowded @ Cutoff::Crowded) => {
+                Failure(Problem::new(ErrorCode::Busy, crowded.to_string()))
+            }
+            None => too_large(),
+        }
+    })
 }
 
 /// The path's parameters.

@@ -31,13 +31,21 @@ use ebbgate_model::{ErrorCode, Problem, TrustedProxies};
 use ebbgate_service::Service;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
+#[cfg(test)]
+pub use self::extract::read_body;
 use self::reply::Failure;
 
 #[derive(Clone)]
-struct Api {
+pub struct Api {
     service: Service,
     trusted_proxies: Arc<TrustedProxies>,
     public_url: Arc<str>,
+}
+
+impl Api {
+    pub fn new(service: Service, trusted_proxies: TrustedProxies, public_url: &str) -> Self {
+        Self { service, trusted_proxies: trusted_proxies.into(), public_url: public_url.into() }
+    }
 }
 
 impl FromRef<Api> for Service {
@@ -46,7 +54,7 @@ impl FromRef<Api> for Service {
     }
 }
 
-pub fn routes(service: Service, trusted_proxies: TrustedProxies, public_url: &str) -> Router {
+pub fn routes(api: Api) -> Router {
     let (router, mut document) = OpenApiRouter::new()
         .routes(routes!(checks::check))
         .routes(routes!(checks::batch))
@@ -139,9 +147,5 @@ pub fn routes(service: Service, trusted_proxies: TrustedProxies, public_url: &st
             ErrorCode::MethodNotAllowed,
             "this call takes another method; see `Allow`",
         ))
-        .with_state(Api {
-            service,
-            trusted_proxies: trusted_proxies.into(),
-            public_url: public_url.into(),
-        })
+        .with_state(api)
 }

@@ -7,7 +7,8 @@ use ebbgate_service::Tuning;
 
 #[derive(Args, Clone)]
 pub struct Connections {
-    /// redis://host:port or rediss://…, as the store named `default`, which is otherwise embedded
+    /// redis://host:port, redis+sentinel://host:port,…/master or redis+cluster://host:port,… (rediss
+    /// for TLS), as the store named `default`, which is otherwise embedded
     #[arg(
         long,
         env = "EBBGATE_REDIS_URL",
@@ -23,8 +24,18 @@ pub struct Connections {
     stores: Vec<String>,
 
     /// How long a call to Redis may take before limits follow their `on_store_failure`
-    #[arg(long, env = "EBBGATE_STORE_DEADLINE", value_name = "DURATION", default_value = "250ms", value_parser = deadline)]
+    #[arg(long, env = "EBBGATE_STORE_DEADLINE", value_name = "DURATION", default_value = "100ms", value_parser = deadline)]
     pub store_deadline: Span,
+
+    /// How many entries a store or shard is to hold. A tenant can take half of what the others leave
+    #[arg(
+        long,
+        env = "EBBGATE_STORE_CAPACITY",
+        value_name = "ENTRIES",
+        default_value_t = 4_000_000
+    )]
+    #[arg(value_parser = clap::value_parser!(u64).range(2000..))]
+    store_capacity: u64,
 
     /// Keys the pseudonyms, and must be the same on all nodes. Prefer the variable, which other
     /// users cannot see [default: the file `secret` in the data folder]
@@ -58,7 +69,7 @@ impl Connections {
     }
 
     pub fn tuning(&self) -> Tuning {
-        Tuning { private_webhooks: self.private_webhooks }
+        Tuning { private_webhooks: self.private_webhooks, store_capacity: self.store_capacity }
     }
 
     pub fn node_name(&self) -> Result<Name> {

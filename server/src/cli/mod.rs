@@ -9,14 +9,20 @@ mod serve;
 mod storage;
 mod token;
 
+use std::path::PathBuf;
+
 use clap::{
     CommandFactory, Parser, Subcommand,
     builder::{PossibleValuesParser, TypedValueParser},
 };
 use ebbgate_model::Role;
 
-pub use self::{connections::Connections, serve::ServeOptions, storage::Storage};
-use crate::replay;
+pub use self::{
+    connections::Connections,
+    serve::ServeOptions,
+    storage::{DATABASE, Storage},
+};
+use crate::{node::backup, replay};
 
 #[derive(Parser)]
 #[command(name = "ebbgate", version, about)]
@@ -37,6 +43,20 @@ enum Command {
     Account(account::Command),
     /// Check retention, the stores and the audit log, and list what is wrong; fails on a critical finding
     Doctor(doctor::Options),
+    /// Copy the settings, the secret and the counters of tenants and keys into a new folder, while running
+    Backup {
+        folder: PathBuf,
+        #[command(flatten)]
+        storage: Storage,
+        #[command(flatten)]
+        connections: Connections,
+    },
+    /// Bring a backup into a new data folder or an empty database
+    Restore {
+        folder: PathBuf,
+        #[command(flatten)]
+        storage: Storage,
+    },
     /// Show what limits would have refused in an Apache or nginx access log
     Replay(replay::Options),
     /// Print the plans, tenants and policies of a running Ebbgate as TOML
@@ -58,6 +78,18 @@ impl Cli {
             Command::Token(command) => command.run().await,
             Command::Account(command) => command.run().await,
             Command::Doctor(options) => doctor::run(options).await,
+            Command::Backup { folder, storage, connections } => {
+                backup::make(&folder, &storage, &connections).await?;
+                println!("Backed up to {}. Keep it as safe as the data folder.", folder.display());
+                Ok(())
+            }
+            Command::Restore { folder, storage } => {
+                backup::restore(&folder, &storage).await?;
+                println!(
+                    "Restored. Repeat the revocations and erasures that came after the backup."
+                );
+                Ok(())
+            }
             Command::Replay(options) => replay::run(options).await,
             Command::Export(remote) => config::export(remote).await,
             Command::Apply(options) => config::apply(options).await,

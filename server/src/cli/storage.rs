@@ -7,6 +7,8 @@ use clap::Args;
 use ebbgate_limiter::Clock;
 use ebbgate_service::Database;
 
+pub const DATABASE: &str = "ebbgate.db";
+
 #[derive(Args, Clone)]
 pub struct Storage {
     /// Holds the SQLite database, the embedded store and the secret
@@ -42,7 +44,7 @@ impl Storage {
 
     /// For commands that must not make a new installation by mistake.
     pub fn ensure_exists(&self) -> Result<()> {
-        let file = self.path("ebbgate.db");
+        let file = self.path(DATABASE);
         ensure!(
             self.database_url.is_some() || file.exists(),
             "there is no {}; give the --data-dir or --database-url of `serve`",
@@ -59,7 +61,7 @@ impl Storage {
                     .to_owned(),
             ),
             None => {
-                let file = self.writable("ebbgate.db")?;
+                let file = self.writable(DATABASE)?;
                 (
                     Database::sqlite_url(&file)?,
                     format!("check {}, or restore it from a backup", file.display()),

@@ -30,6 +30,10 @@ pub fn spawn(tasks: &mut JoinSet<()>, service: &Service, stopping: &Cancellation
         service.flush_denials().await;
         Ok(())
     }));
+    tasks.spawn(job("measuring the stores", OFTEN / 2).repeat(async |service| {
+        service.take_census().await;
+        Ok(())
+    }));
     tasks.spawn(
         job("writing usage totals", REGULARLY).repeat(async |service| service.flush_usage().await),
     );

@@ -1,13 +1,14 @@
 //! One running Ebbgate, from its start to its clean stop.
 
+pub mod backup;
 mod jobs;
 mod secret;
 mod stores;
 
-use std::{fs::File, net::SocketAddr, time::Duration};
+use std::{collections::btree_map::Entry, fs::File, net::SocketAddr, time::Duration};
 
 use anyhow::{Context, Result};
-use axum::{Router, serve::ListenerExt};
+
 use ebbgate_limiter::Clock;
 use ebbgate_model::{Name, TrustedProxies};
 use ebbgate_service::{Database, Installation, NodeInfo, Service};
@@ -19,7 +20,8 @@ use crate::{
     ServeOptions, assets,
     cli::{Connections, Storage},
     demo::Demo,
-    routes,
+    listener,
+    routes::Routes,
 };
 
 /// How long a stop waits for the requests that are under way.
@@ -27,7 +29,7 @@ const DRAIN: Duration = Duration::from_secs(5);
 
 pub struct Node {
     listener: TcpListener,
-    router: Router,
+    routes: Routes,
     service: Service,
     public_url: String,
     /// Keeps other processes off the embedded store.
@@ -52,20 +54,18 @@ impl Node {
         let database = storage.open_database(clock.clone()).await?;
         let installation = secret::join(&database, storage, connections.secret.as_ref()).await?;
         let mut stores = stores::redis(connections, &installation, &clock).await?;
-        let (default, mut lock) = (stores.get(&Name::DEFAULT_STORE).cloned(), None);
-        if default.is_none() {
+        let mut lock = None;
+        if let Entry::Vacant(default) = stores.entry(Name::DEFAULT_STORE) {
             let (store, held) = stores::embedded(storage, &clock)?.with_context(|| {
                 let folder = storage.path("lock");
                 format!("another Ebbgate holds {}, and each would grant its own allowance; stop it, or share a Redis with --redis-url", folder.display())
             })?;
-            stores.insert(Name::DEFAULT_STORE, store);
+            default.insert(store);
             lock = Some(held);
         }
-        let service = open(installation, stores, storage, connections).await?;
+        let service = open(installation, stores.clone(), storage, connections).await?;
         service.join_fleet().await?;
-        if let Some(redis) = default {
-            stores::inherit_snapshot(storage, &clock, &redis).await?;
-        }
+        stores::inherit_snapshots(storage, &clock, &stores, lock.is_some()).await?;
 
         let demo = match options.storage.demo {
             true => Some(Demo::set_up(service.clone()).await?),
@@ -80,7 +80,7 @@ impl Node {
         };
         Ok(Self {
             listener,
-            router: routes::all(service.clone(), dashboard)?,
+            routes: Routes::new(service.clone(), dashboard)?,
             service,
             public_url,
             lock,
@@ -108,7 +108,7 @@ impl Node {
 
     /// Serves until `stop`, then writes out everything that is still in memory.
     pub async fn run(self, stop: impl Future<Output = ()>) -> Result<()> {
-        let Self { listener, router, service, lock: _lock, demo, .. } = self;
+        let Self { listener, routes, service, lock: _lock, demo, .. } = self;
         let stopping = CancellationToken::new();
         let mut tasks = JoinSet::new();
         jobs::spawn(&mut tasks, &service, &stopping);
@@ -116,12 +116,7 @@ impl Node {
             tasks.spawn(demo.trickle(stopping.clone()));
         }
 
-        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-        let server =
-            axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>());
-        let server = server.with_graceful_shutdown(stopping.clone().cancelled_owned());
-        tasks.spawn(async { drop(server.await) });
-
+        tasks.spawn(listener::serve(listener, routes, stopping.clone()));
         stop.await;
         stopping.cancel();
         if tokio::time::timeout(DRAIN, tasks.join_all()).await.is_err() {
@@ -130,7 +125,8 @@ impl Node {
         // The counters first: they must not depend on the database answering.
         service.flush_denials().await;
         let saved = service.save_counters().await.map_err(anyhow::Error::from);
-        service.stop().await.context("the last usage totals could not be written").and(saved)
+        let stopped = async { anyhow::Ok(tokio::time::timeout(DRAIN * 2, service.stop()).await??) };
+        stopped.await.context("the last usage totals could not be written").and(saved)
     }
 }
 

@@ -12,7 +12,7 @@ use ebbgate_service::{Database, Installation};
 
 use crate::cli::Storage;
 
-const FILE: &str = "secret";
+pub const FILE: &str = "secret";
 
 pub async fn join(
     database: &Database,

@@ -98,4 +98,21 @@ mod tests {
             assert!(Entry::parse(1, line).is_none(), "{line}");
         }
     }
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(7),
+            failure_persistence: None,
+            ..Default::default()
+        })]
+
+        #[test]
+        fn no_request_text_changes_whose_line_it_is_or_when(user in "[a-z\\[\\] ]{1,9}", rest in "\\PC*") {
+            let line = format!("192.0.2.1 - {user} [31/Jan/2027:12:00:00 +0100] \"{rest}");
+            let Entry { at, check, .. } = Entry::parse(1, &line).unwrap();
+            assert_eq!(at.to_string(), "2027-01-31T11:00:00Z");
+            assert_eq!(check.ip.unwrap().expose().to_string(), "192.0.2.1");
+            let _ = Entry::parse(1, &rest);
+        }
+    }
 }

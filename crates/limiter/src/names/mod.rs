@@ -101,11 +101,6 @@ impl EntryName {
         Self::of(tenant, Classes::NONE, b"settled:").and(&abbreviate::<16>(nonce))
     }
 
-    /// Written to see whether a store takes writes.
-    pub(crate) fn probe() -> Self {
-        Self::default().and(b"{store}:t:probe")
-    }
-
     /// The denials of these classes between two times.
     pub(crate) fn denials(
         tenant: TenantId,
@@ -124,7 +119,7 @@ impl EntryName {
 
     /// A list of this store's tenants.
     pub(crate) fn recent_tenants(what: &str) -> Self {
-        Self::default().and(b"{store}:t:recent:").and(what.as_bytes())
+        Self::from(Self::STORE).and(b":t:recent:").and(what.as_bytes())
     }
 }
 

@@ -7,7 +7,7 @@ mod traces;
 
 pub use self::{
     mention::{mentions, request_tag},
-    moves::absorb,
+    moves::{absorb, copy_impersonal},
     survey::{Pace, Survey},
     traces::{Trace, Traces},
 };

@@ -12,7 +12,7 @@ use ebbgate_model::{Name, Span, TenantId};
 use crate::{
     DENIALS_PER_LIST, EntryKind, Limiter,
     journal::{denials::LISTS_PER_INDEX, recent},
-    store::{ANY_SCORE, EntryName, Expiry, Lapse, Ranking, Store, StoreError},
+    store::{ANY_SCORE, Counter, EntryName, Expiry, Lapse, Ranking, Store, StoreError},
 };
 
 impl Limiter {
@@ -79,6 +79,26 @@ pub async fn absorb(source: &Store, target: &Store) -> Result<(), StoreError> {
     Ok(())
 }
 
+/// Copies the counters of whole tenants and of keys, which a backup may keep for any time.
+pub async fn copy_impersonal(source: &Store, target: &Store) -> Result<(), StoreError> {
+    let mut walk = source.walk(EntryName::default());
+    while let Some(mut names) = walk.next().await? {
+        names.retain(|name| {
+            matches!(name.kind(), Some(EntryKind::Counter | EntryKind::Hold)) && !name.is_personal()
+        });
+        target.restore(&found(source, &names).await?).await?;
+    }
+    Ok(())
+}
+
+async fn found(
+    store: &Store,
+    names: &[EntryName],
+) -> Result<Vec<(EntryName, Counter)>, StoreError> {
+    let all = names.iter().cloned().zip(store.counters(names).await?);
+    Ok(all.filter_map(|(name, counter)| Some((name, counter?))).collect())
+}
+
 fn fences(tenants: &[TenantId]) -> Vec<EntryName> {
     tenants.iter().map(|tenant| EntryName::owner(*tenant).fence()).collect()
 }
@@ -89,8 +109,7 @@ pub(crate) async fn carry_counters(
     target: &Store,
     names: &[EntryName],
 ) -> Result<(), StoreError> {
-    let found = names.iter().cloned().zip(source.counters(names).await?);
-    let found: Vec<_> = found.filter_map(|(name, counter)| Some((name, counter?))).collect();
+    let found = found(source, names).await?;
     target.restore(&found).await?;
     source.remove(&found.into_iter().map(|(name, _)| name).collect::<Vec<_>>()).await
 }

@@ -13,6 +13,19 @@ pub const MAX_TOTAL: u64 = 1 << 47;
 pub struct EntryName(SmallVec<[u8; 64]>);
 
 impl EntryName {
+    /// The owner of the entries that are no tenant's.
+    pub const STORE: &[u8] = b"{store}";
+
+    /// Written to see whether the server that has this owner's entries takes writes.
+    pub fn probe(owner: &[u8]) -> Self {
+        Self::from(owner).and(b":t:probe")
+    }
+
+    /// The `{owner}` that it begins with.
+    pub fn owner_part(&self) -> &[u8] {
+        owner_part(self)
+    }
+
     pub fn and(mut self, bytes: &[u8]) -> Self {
         self.0.extend_from_slice(bytes);
         self
@@ -20,9 +33,12 @@ impl EntryName {
 
     /// The entry whose presence stops all writes to the names that begin with the same `{owner}`.
     pub fn fence(&self) -> Self {
-        let owner = self.split_inclusive(|byte| *byte == b'}').next().unwrap_or_default();
-        Self::from(owner).and(b":t:fence")
+        Self::from(self.owner_part()).and(b":t:fence")
     }
+}
+
+pub(super) fn owner_part(name: &[u8]) -> &[u8] {
+    name.split_inclusive(|byte| *byte == b'}').next().unwrap_or_default()
 }
 
 impl From<&[u8]> for EntryName {
@@ -214,4 +230,20 @@ pub struct Outcome {
     pub now: Timestamp,
     /// One for each cell.
     pub readings: SmallVec<[Reading; 4]>,
+    /// Some cell was counted by one node alone, for want of room in the store.
+    pub diverted: bool,
+}
+
+impl Outcome {
+    pub fn new(now: Timestamp, readings: SmallVec<[Reading; 4]>) -> Self {
+        Self { now, readings, diverted: false }
+    }
+
+    /// Whether every one of `cells` that enforces fits.
+    pub fn admits(&self, cells: &[Cell]) -> bool {
+        cells
+            .iter()
+            .zip(&self.readings)
+            .all(|(cell, reading)| cell.mode != Mode::Enforce || reading.fits)
+    }
 }

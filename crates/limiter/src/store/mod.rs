@@ -17,7 +17,7 @@ pub use self::{
     embedded::{Counter, EmbeddedStore, SnapshotError},
     ranking::{ANY_SCORE, Lapse, Ranked, Ranking},
     redis::{RedisOptions, RedisStore},
-    upkeep::{Expiry, Walk},
+    upkeep::{Expiry, Fill, Walk},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -31,6 +31,9 @@ pub enum StoreError {
     /// The operation was not applied.
     #[error("the tenant is moving to another store; try again in a moment")]
     Fenced,
+    /// The operation was not applied.
+    #[error("the tenant has as many counters as its store has room for")]
+    Crowded,
     #[error("the embedded store could not be saved: {0}")]
     Unsaved(String),
 }
@@ -61,7 +64,7 @@ impl Store {
     }
 
     /// The `count` highest entries of all `lists`, the highest first. It is quickest if the lists
-    /// with high scores come first.
+    /// with high scores come first. The lists have one owner.
     pub async fn top(
         &self,
         lists: &[EntryName],
@@ -76,6 +79,14 @@ impl Store {
         entries.sort_unstable_by(|one, other| other.cmp(one));
         entries.truncate(count);
         Ok(entries)
+    }
+
+    /// Why it does not answer, or cannot be saved.
+    pub fn fault(&self) -> Option<String> {
+        match self {
+            Self::Embedded(store) => store.fault(),
+            Self::Redis(store) => store.fault(),
+        }
     }
 
     pub fn is_answering(&self) -> bool {

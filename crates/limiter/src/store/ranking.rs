@@ -21,6 +21,7 @@ pub struct Ranking {
 /// Which of the expiries that a list was ever given ends it, as a whole.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Lapse {
+    /// Its scores only rise, so the order in which nodes write does not matter.
     Earliest,
     /// Only for a list that names no person.
     Latest,

@@ -3,32 +3,48 @@
 
 use ebbgate_model::{Span, StoreHealth, Timestamp};
 
-use super::{Counter, EntryName, Store, StoreError};
+use super::{Counter, EntryName, Store, StoreError, redis::Scan};
 
 /// Visits every entry that exists from its start to its end, and may visit one twice.
 pub struct Walk<'a> {
     store: &'a Store,
     prefix: EntryName,
-    cursor: Option<u64>,
+    shard: usize,
+    scan: Scan,
 }
 
 impl Walk<'_> {
     /// A few hundred names, or `None` at the end.
     pub async fn next(&mut self) -> Result<Option<Vec<EntryName>>, StoreError> {
-        while let Some(cursor) = self.cursor {
-            let names;
-            (self.cursor, names) = match self.store {
+        loop {
+            let names = match self.store {
                 Store::Embedded(store) => {
                     tokio::task::yield_now().await;
-                    store.scan(&self.prefix, cursor)
+                    self.shard += 1;
+                    store.scan(&self.prefix, self.shard - 1)
                 }
-                Store::Redis(store) => store.scan(&self.prefix, cursor).await?,
+                Store::Redis(store) => store.scan(&self.prefix, &mut self.scan).await?,
             };
-            if !names.is_empty() {
-                return Ok(Some(names));
+            if names.as_ref().is_none_or(|names| !names.is_empty()) {
+                return Ok(names);
             }
         }
-        Ok(None)
+    }
+}
+
+/// How full one server is.
+pub struct Fill {
+    pub entries: u64,
+    /// For further entries.
+    pub room: u64,
+    /// Drawn at random, if it is tight. Another installation's entry has an empty name.
+    pub sample: Vec<EntryName>,
+}
+
+impl Fill {
+    /// Whether anyone can hold as much as there is room for.
+    pub(super) fn is_tight(&self) -> bool {
+        self.entries >= self.room
     }
 }
 
@@ -43,7 +59,15 @@ pub enum Expiry {
 impl Store {
     /// Over this installation's entries whose names begin with `prefix`.
     pub fn walk(&self, prefix: EntryName) -> Walk<'_> {
-        Walk { store: self, prefix, cursor: Some(0) }
+        Walk { store: self, prefix, shard: 0, scan: Scan::default() }
+    }
+
+    /// Of each server, which is to hold `capacity` entries at most.
+    pub async fn fills(&self, capacity: u64) -> Result<Vec<Fill>, StoreError> {
+        match self {
+            Self::Embedded(store) => Ok(vec![store.fill(capacity)]),
+            Self::Redis(store) => store.fills(capacity).await,
+        }
     }
 
     /// The store's time, and when each entry goes.
@@ -140,10 +164,11 @@ impl Store {
                 software: Some("Embedded".to_owned()),
                 eviction_policy: Some("noeviction".to_owned()),
                 evicted_keys: Some(0),
-                evicted_at: None,
+
                 snapshots: Some(true),
                 append_only_file: Some(false),
                 replicas: Some(0),
+                ..StoreHealth::default()
             },
             Self::Redis(store) => store.health().await,
         }

@@ -121,6 +121,11 @@ pub struct StoreHealth {
     pub evicted_keys: Option<u64>,
     /// When Ebbgate last saw that number rise.
     pub evicted_at: Option<Timestamp>,
+    /// One for each master. It changes with a restart, a failover or a flush.
+    #[serde(default)]
+    pub runs: Vec<String>,
+    /// When Ebbgate last saw one of those end.
+    pub interrupted_at: Option<Timestamp>,
     pub snapshots: Option<bool>,
     pub append_only_file: Option<bool>,
     pub replicas: Option<u64>,

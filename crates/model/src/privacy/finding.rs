@@ -20,6 +20,8 @@ word_enum! {
         StoreUnreachable = "store_unreachable",
         StoreEvicts = "store_evicts",
         KeysEvicted = "keys_evicted",
+        CountersLost = "counters_lost",
+        TenantCrowded = "tenant_crowded",
         RequestOpen = "request_open",
         EntriesRepaired = "entries_repaired",
         CheckOverdue = "check_overdue",
@@ -39,7 +41,14 @@ word_enum! {
 impl FindingKind {
     /// Whether limits may not be applying as they should.
     pub const fn is_store_trouble(self) -> bool {
-        matches!(self, Self::StoreUnreachable | Self::StoreEvicts | Self::KeysEvicted)
+        matches!(
+            self,
+            Self::StoreUnreachable
+                | Self::StoreEvicts
+                | Self::KeysEvicted
+                | Self::CountersLost
+                | Self::TenantCrowded
+        )
     }
 }
 

@@ -14,11 +14,13 @@ const MAX_PASSWORD_LEN: usize = 256;
 
 pub(crate) struct Passwords {
     turns: Arc<Semaphore>,
+    /// About a second's work.
+    line: Semaphore,
 }
 
 impl Default for Passwords {
     fn default() -> Self {
-        Self { turns: Arc::new(Semaphore::new(2)) }
+        Self { turns: Arc::new(Semaphore::new(2)), line: Semaphore::new(64) }
     }
 }
 
@@ -47,6 +49,7 @@ impl Passwords {
     }
 
     async fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+        let _place = self.line.try_acquire().map_err(|_| Error::Busy)?;
         // The turn goes with the work, which runs on even if its caller hangs up.
         let turn = self.turns.clone().acquire_owned().await.map_err(internal)?;
         tokio::task::spawn_blocking(move || (work(), turn).0).await.map_err(internal)
@@ -62,4 +65,24 @@ fn hash(password: &SecretString) -> Result<String> {
 
 fn internal(error: impl std::fmt::Display) -> Error {
     Error::Internal(format!("a password could not be hashed: {error}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_storm_is_refused_and_not_queued() {
+        let passwords = Passwords::default();
+        let all = (0..200).map(|_| passwords.run(|| ()));
+        let all = futures_util::future::join_all(all);
+        let held = passwords.turns.acquire_many(2).await.unwrap();
+        let (all, ()) =
+            tokio::join!(biased; all, async { tokio::task::yield_now().await; drop(held) });
+        assert!(
+            matches!(all[0], Ok(()))
+                && all.iter().any(|outcome| matches!(outcome, Err(Error::Busy)))
+        );
+        assert!(passwords.run(|| ()).await.is_ok());
+    }
 }

@@ -1,5 +1,7 @@
 //! Reads what has changed since a revision. From revision 0, that is everything.
 
+use std::time::Duration;
+
 use std::sync::Arc;
 
 use ebbgate_limiter::{KeyPolicy, MasterSecret, Rules, TenantPolicy};
@@ -15,6 +17,7 @@ use crate::{
     Database, Result,
     credential::Digest,
     database::time,
+    database::within,
     keys::KeyRow,
     privacy::{Rulebook, places},
     tenants::TenantRow,
@@ -34,6 +37,8 @@ pub(super) struct Changes {
     pub tokens: Vec<(Digest, KnownToken)>,
 }
 
+const ASKED_WITHIN: Duration = Duration::from_secs(10);
+
 /// `None` if nothing has changed.
 pub(super) async fn since(
     database: &Database,
@@ -42,7 +47,7 @@ pub(super) async fn since(
     seen: i64,
 ) -> Result<Option<Changes>> {
     let latest = || sqlx::query_scalar::<_, i64>("SELECT revision FROM installation");
-    if latest().fetch_one(&database.pool).await? == seen {
+    if within(ASKED_WITHIN, latest().fetch_one(&database.pool)).await? == seen {
         return Ok(None);
     }
     // In one snapshot, so that no tenant arrives without its plan, nor a key without its tenant.

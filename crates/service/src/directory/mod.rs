@@ -14,11 +14,13 @@ use tokio::{
 };
 
 pub(crate) use self::known::{Known, KnownTenant, Resolved};
-use crate::{Database, Result};
+use crate::{Database, Result, database::within};
 
 /// However many unknown credentials arrive, they cause one query this often at most.
 const CATCH_UP_EVERY: Duration = Duration::from_millis(20);
 const CATCH_UP_WITHIN: Duration = Duration::from_millis(250);
+
+const READ_WITHIN: Duration = Duration::from_secs(120);
 
 pub(crate) struct Directory {
     known: RwLock<Known>,
@@ -92,7 +94,8 @@ impl Directory {
 
     async fn follow(&self, refreshed: &mut Instant) -> Result<()> {
         let (began, seen) = (Instant::now(), self.read(Known::revision));
-        if let Some(changes) = feed::since(&self.database, &self.secret, &self.node, seen).await? {
+        let changes = feed::since(&self.database, &self.secret, &self.node, seen);
+        if let Some(changes) = within(READ_WITHIN, changes).await? {
             self.known.write().apply(changes);
         }
         (*refreshed, *self.confirmed.write()) = (began, began);

@@ -204,4 +204,26 @@ mod tests {
             assert_eq!(read(&[text]), Err(UNREADABLE), "{text}");
         }
     }
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(7),
+            failure_persistence: None,
+            ..Default::default()
+        })]
+
+        #[test]
+        fn a_day_reads_alike_in_every_spelling(year in 2000..2100, month in 1..=12_usize, day in 13..=28) {
+            let name = MONTHS[month - 1];
+            let spellings = [format!("{day}.{month}.{year}"), format!("{month}/{day}/{year}"), format!("{day} {name} {year}")];
+            for text in spellings {
+                assert_eq!(read(&[&text]), read(&[&format!("{year}-{month:02}-{day}")]));
+            }
+        }
+
+        #[test]
+        fn no_cell_causes_a_panic(text in "([0-9]{1,20}|jan|[-+/.:, TZeé]|pm){0,9}") {
+            let _ = Dates::among([&*text].into_iter()).expiry(&text);
+        }
+    }
 }

@@ -188,3 +188,21 @@ fn records(text: &str, separator: u8) -> impl Iterator<Item = (u64, StringRecord
 fn is_filled((_, record): &(u64, StringRecord)) -> bool {
     record.iter().any(|cell| !cell.trim().is_empty())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(7),
+            failure_persistence: None,
+            ..Default::default()
+        })]
+
+        #[test]
+        fn no_file_causes_a_panic(text in "(tenant|key|name|sep=|[,;\t|\"\n\r é\u{feff}]){0,30}", cut in 0..3_usize) {
+            let _ = Table::read(&text.as_bytes()[cut.min(text.len())..]);
+        }
+    }
+}

@@ -34,6 +34,7 @@ impl Service {
         for (statement, before) in [
             ("DELETE FROM links WHERE expires_at <= $1", now),
             ("DELETE FROM alert_marks WHERE until <= $1", now),
+            ("DELETE FROM usage_receipts WHERE at <= $1", now - Span::days(30)),
             ("DELETE FROM deliveries WHERE at <= $1", now - Span::days(7)),
             // An invitation that was never accepted leaves no address behind.
             (

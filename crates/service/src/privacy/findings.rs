@@ -12,6 +12,7 @@ use super::{Rulebook, check::CHECK_EVERY, report};
 use crate::{Result, Service, change::require, directory::KnownTenant};
 
 const EVICTION_SHOWN_FOR: Span = Span::days(7);
+const INTERRUPTION_SHOWN_FOR: Span = Span::days(1);
 const TABLE_OLD_AFTER: Span = Span::days(365);
 
 /// The state of privacy at one moment.
@@ -51,10 +52,12 @@ impl Service {
         );
         findings.extend(of_check(check.as_ref(), now));
         findings.extend(self.open_requests().await?.iter().map(|request| of_request(request, now)));
-        findings.extend(of_rulebook(&rulebook, now));
+        findings.extend(of_rulebook(&rulebook, now).chain(self.crowded_findings()));
         findings.sort_by(|one, other| {
             (one.severity, one.kind, &one.title).cmp(&(other.severity, other.kind, &other.title))
         });
+
+        self.note_trouble(&findings);
 
         let stores = places.iter().filter(|place| place.kind == PlaceKind::Store);
         let countries: BTreeSet<_> = stores
@@ -137,6 +140,16 @@ fn of_health(name: &str, health: &StoreHealth, now: Timestamp) -> Vec<Finding> {
         format!("{name} has evicted keys"),
         format!("This was last seen on {}; counters may have restarted. Set maxmemory-policy to noeviction, and give it more memory. The finding stays for a week.", at.day()),
     )));
+    findings.extend(health.interrupted_at.filter(|at| now < *at + INTERRUPTION_SHOWN_FOR).map(|at| {
+        Finding::warning(
+            Kind::CountersLost,
+            format!("{name} may have lost counters"),
+            format!(
+                "It was restarted, failed over or flushed shortly before {at}. What it had not saved or replicated \
+                 is gone, so budgets may be fuller than they should be, and blocks lifted. This stays for a day."
+            ),
+        )
+    }));
     let (present, unknown) = copies(health);
     findings.extend((!present.is_empty()).then(|| Finding::warning(
         Kind::FurtherCopies,

@@ -50,6 +50,7 @@ pub const INVENTORY: &[HeldItem] = &[
     table("tenant_evidence", "Each tenant's share of the latest check", "Until the next", &[], &["tenant_id", "evidence"]),
     table("usage_totals", "Decisions by tenant, key, limit and hour", "`usage_totals`",
         &[], &["tenant_id", "key_id", "limit_name", "hour", "allowed", "refused", "last_at"]),
+    table("usage_receipts", "Which totals each node has written", "30 days", &[], &["node_id", "serial", "at"]),
     table("rulebook", "Retention, the adequacy table, and the record with its contacts", "Until edited",
         &["record"], &["id", "retention", "adequacy", "default_store"]),
     table("tenants", "Settings, with exempt networks and the controller's contact in the clear", UNTIL_DELETED,

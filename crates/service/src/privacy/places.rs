@@ -35,6 +35,10 @@ impl PlaceRow {
         Ok(self.declaration.as_deref().map(serde_json::from_str).transpose()?)
     }
 
+    fn health(&self) -> Result<StoreHealth> {
+        Ok(self.health.as_deref().map(serde_json::from_str).transpose()?.unwrap_or_default())
+    }
+
     pub fn addresses(&self) -> BTreeSet<String> {
         serde_json::from_str(&self.addresses).unwrap_or_default()
     }
@@ -260,12 +264,7 @@ impl Service {
             .flat_map(|node| node.stores.keys())
             .filter(|name| self.limiter.store(name).is_err())
         {
-            let health = row(PlaceKind::Store, name)
-                .health
-                .as_deref()
-                .map(serde_json::from_str)
-                .transpose()?;
-            stores.insert(name.clone(), health.unwrap_or_default());
+            stores.insert(name.clone(), row(PlaceKind::Store, name).health()?);
         }
         for (name, health) in &stores {
             places.push(Place {
@@ -290,7 +289,7 @@ impl Service {
         Ok(places)
     }
 
-    /// Redis only counts evictions, from its own start, so the time of a rise is kept here.
+    /// Redis tells only how things stand, so when they changed is kept here.
     async fn note_health(
         &self,
         store: &Name,
@@ -300,6 +299,12 @@ impl Service {
         let count = health.evicted_keys.map(u64::cast_signed).or(row.evicted_keys);
         let rose = row.evicted_keys.is_some() && count != row.evicted_keys && count > Some(0);
         health.evicted_at = if rose { Some(self.now()) } else { row.evicted_at.map(time) };
+        let before = row.health()?;
+        if health.runs.is_empty() {
+            health.runs.clone_from(&before.runs);
+        }
+        let ended = before.runs.iter().any(|run| !health.runs.contains(run));
+        health.interrupted_at = if ended { Some(self.now()) } else { before.interrupted_at };
         let heard = serde_json::to_string(&health)?;
         if row.health.as_ref() != Some(&heard) {
             sqlx::query("UPDATE places SET health = $1, evicted_keys = $2, evicted_at = $3 WHERE kind = 'store' AND name = $4")

@@ -10,7 +10,7 @@ use crate::{
 };
 
 impl Service {
-    /// Refuses a new Redis that can evict, and makes a place whose address has changed undeclared.
+    /// Refuses a new Redis that does not answer or can evict, and makes a place whose address has changed undeclared.
     pub async fn join_fleet(&self) -> Result<()> {
         let mut change = self.database.change(ActorId::System).await?;
         self.ensure_stores_suffice(&mut change).await?;
@@ -69,11 +69,22 @@ impl Service {
         let Some(address) = self.node.address(kind, name) else { return Ok(()) };
         let row = places::find(change.sql(), kind, name).await?.unwrap_or_default();
         if row.addresses().contains(&address) {
+            if kind == PlaceKind::Store
+                && let Some(cause) = self.limiter.store(name)?.fault()
+            {
+                tracing::error!(store = %name, cause, "starting without the store; limits follow `on_store_failure`");
+            }
             return Ok(());
         }
         let mut evicted_keys = None;
         if kind == PlaceKind::Store {
-            let health = self.limiter.store(name)?.health().await;
+            let store = self.limiter.store(name)?;
+            if let Some(cause) = store.fault() {
+                return Err(Error::Conflict(format!(
+                    "cannot use Redis as the store `{name}`; check its URL and password, and that it is running: {cause}"
+                )));
+            }
+            let health = store.health().await;
             if let Some(policy) = health.evicts() {
                 return Err(Error::Conflict(format!(
                     "the store `{name}` has maxmemory-policy {policy}, so it would drop live counters when memory runs short; \
@@ -87,7 +98,7 @@ impl Service {
         addresses.insert(address);
         places::save(change, (kind, name), row.site + 1, &addresses, None).await?;
         sqlx::query(
-            "UPDATE places SET evicted_keys = $1, evicted_at = NULL WHERE kind = $2 AND name = $3",
+            "UPDATE places SET evicted_keys = $1, evicted_at = NULL, health = NULL WHERE kind = $2 AND name = $3",
         )
         .bind(evicted_keys)
         .bind(kind.as_str())

@@ -2,7 +2,7 @@
 
 mod history;
 
-use std::{collections::BTreeMap, ops::AddAssign};
+use std::{collections::BTreeMap, ops::AddAssign, time::Duration};
 
 use ebbgate_model::{KeyId, Name, Refusal, Span, TenantId, Timestamp, TokenId, Totals};
 use foldhash::HashMap;
@@ -10,16 +10,18 @@ use parking_lot::Mutex;
 
 use crate::{
     Result, Service,
-    database::{insert_rows, millis},
+    database::{insert_rows, millis, within},
     directory::Known,
 };
 
 const HOUR: Span = Span::hours(1);
 const ROWS_PER_STATEMENT: usize = 100;
+const WRITTEN_WITHIN: Duration = Duration::from_secs(60);
 /// In the place of a limit's name, which cannot have brackets.
 const LOGIN_ATTEMPTS: Name = Name::fixed("(login attempts)");
 const LOGIN_SUCCESSES: Name = Name::fixed("(login successes)");
 
+pub(crate) const DEGRADED: Name = Name::fixed("(degraded)");
 pub(crate) const GIVEN_UP: Name = Name::fixed("(jobs given up)");
 /// Stands in memory for an outbound budget's own rows, which the installation's do not add up.
 const OUTBOUND: Name = Name::fixed("(outbound)");
@@ -28,7 +30,15 @@ const OUTBOUND: Name = Name::fixed("(outbound)");
 pub(crate) struct Usage {
     unwritten: Mutex<HashMap<Row, Counted>>,
     /// Keeps readers out while counts are on their way from memory to the database.
-    in_transit: tokio::sync::RwLock<()>,
+    in_transit: tokio::sync::RwLock<Shipment>,
+}
+
+/// Counts that the database has not confirmed. It may have them all the same, so they are sent
+/// again as they are, under the same number.
+#[derive(Default)]
+struct Shipment {
+    serial: i64,
+    rows: Vec<(Row, Counted)>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -111,6 +121,10 @@ impl Usage {
         self.add(tenant, key, Some(OUTBOUND), one(drawn), at);
     }
 
+    pub fn count_degraded(&self, allowed: bool, at: Timestamp) {
+        self.add(TenantId::INSTALLATION, None, Some(DEGRADED), one(allowed), at);
+    }
+
     pub fn count_given_up(&self, tenant: TenantId, at: Timestamp) {
         self.add(tenant, None, Some(GIVEN_UP), one(false), at);
     }
@@ -146,20 +160,20 @@ fn one(allowed: bool) -> Totals {
 impl Service {
     /// What cannot be written now stays in memory for the next time.
     pub async fn flush_usage(&self) -> Result<()> {
-        let _in_transit = self.usage.in_transit.write().await;
+        let mut shipment = self.usage.in_transit.write().await;
+        self.ship(&mut shipment).await?;
         self.gather_token_calls();
         let counts = std::mem::take(&mut *self.usage.unwritten.lock());
-        if counts.is_empty() {
-            return Ok(());
+        *shipment = Shipment { serial: shipment.serial + 1, rows: self.roll_up(&counts) };
+        self.ship(&mut shipment).await
+    }
+
+    async fn ship(&self, shipment: &mut Shipment) -> Result<()> {
+        if !shipment.rows.is_empty() {
+            within(WRITTEN_WITHIN, self.add_to_totals(shipment)).await?;
+            shipment.rows = Vec::new();
         }
-        let written = self.add_to_totals(self.roll_up(&counts)).await;
-        if written.is_err() {
-            let mut unwritten = self.usage.unwritten.lock();
-            for (row, counted) in counts {
-                *unwritten.entry(row).or_default() += counted;
-            }
-        }
-        written
+        Ok(())
     }
 
     /// Each token counts its own calls, so that no request takes a lock for that.
@@ -186,13 +200,21 @@ impl Service {
         rows.into_iter().collect()
     }
 
-    async fn add_to_totals(&self, rows: Vec<(Row, Counted)>) -> Result<()> {
+    async fn add_to_totals(&self, Shipment { serial, rows }: &Shipment) -> Result<()> {
         let columns =
             ["tenant_id", "key_id", "limit_name", "hour", "allowed", "refused", "last_at"];
         let add = "ON CONFLICT (tenant_id, key_id, limit_name, hour) DO UPDATE
                    SET allowed = usage_totals.allowed + excluded.allowed, refused = usage_totals.refused + excluded.refused,
                        last_at = CASE WHEN excluded.last_at > usage_totals.last_at THEN excluded.last_at ELSE usage_totals.last_at END";
         let mut transaction = self.database.pool.begin().await?;
+        let receipt = sqlx::query(
+            "INSERT INTO usage_receipts (node_id, serial, at) VALUES ($1, $2, $3)
+             ON CONFLICT (node_id) DO UPDATE SET serial = $2, at = $3 WHERE usage_receipts.serial < $2",
+        );
+        let receipt = receipt.bind(&self.node_id).bind(serial).bind(millis(self.now()));
+        if receipt.execute(&mut *transaction).await?.rows_affected() == 0 {
+            return Ok(());
+        }
         for rows in rows.chunks(ROWS_PER_STATEMENT) {
             // Only a full statement is worth preparing once and keeping.
             let mut query = sqlx::query(insert_rows("usage_totals", &columns, rows.len(), add))

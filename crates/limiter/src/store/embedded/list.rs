@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, ops::RangeInclusive};
 
 use ebbgate_model::Timestamp;
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::store::{Lapse, Ranked, Ranking};
@@ -32,8 +32,12 @@ impl List {
             Lapse::Earliest => self.expires.min(expires),
             Lapse::Latest => self.expires.max(expires),
         };
-        self.remove(ranking.entries.iter().map(|entry| &entry.member));
-        self.entries.extend(ranking.entries.iter().cloned());
+        let mut new: HashMap<_, _> = ranking.entries.iter().map(|entry| (&entry.member, entry)).collect();
+        self.entries.retain(|old| match new.get(&old.member) {
+            Some(entry) if ranking.lapse == Lapse::Earliest && entry.score < old.score => new.remove(&old.member).is_some(),
+            replacement => replacement.is_none(),
+        });
+        self.entries.extend(new.into_values().cloned());
         while self.entries.len() > ranking.keep {
             self.entries.pop_first();
         }

@@ -4,6 +4,7 @@ mod counter;
 mod drain;
 mod ledger;
 mod list;
+mod shedding;
 mod snapshot;
 mod upkeep;
 mod words;
@@ -43,14 +44,25 @@ struct Inner {
     lists: Mutex<HashMap<EntryName, List>>,
     /// Since the last snapshot.
     changed: AtomicBool,
+    /// Why the last one failed.
+    unsaved: Mutex<Option<String>>,
+    /// A shard with this many counters sheds some.
+    shed_at: usize,
     /// Where snapshots go. Held while one is written.
     file: Mutex<Option<PathBuf>>,
 }
 
 impl EmbeddedStore {
     pub fn new(clock: Clock) -> Self {
+        Self::holding(usize::MAX, clock)
+    }
+
+    /// To stay within `counters`, it forgets the emptiest of whoever has the most.
+    pub fn holding(counters: usize, clock: Clock) -> Self {
         Self(Arc::new(Inner {
             clock,
+            unsaved: Mutex::default(),
+            shed_at: counters / SHARDS,
             sharder: RandomState::default(),
             shards: Mutex::new((0..SHARDS).map(|_| Shard::default()).collect()),
             lists: Mutex::default(),
@@ -76,10 +88,8 @@ impl EmbeddedStore {
             readings.push(counter.read(step, counter.fits(step, now), now));
         }
 
-        let mut outcome = Outcome { now, readings };
-        let refuses =
-            |(cell, reading): (&Cell, &super::Reading)| cell.mode == Mode::Enforce && !reading.fits;
-        if !cells.iter().zip(&outcome.readings).any(refuses) {
+        let mut outcome = Outcome::new(now, readings);
+        if outcome.admits(cells) {
             for (Cell { name, mode, step }, reading) in cells.iter().zip(&mut outcome.readings) {
                 if *mode == Mode::Peek || !reading.fits {
                     continue;
@@ -94,6 +104,9 @@ impl EmbeddedStore {
                     if counter.change(step, now) {
                         changed = true;
                         *reading = counter.read(step, true, now);
+                        if shard.len() >= self.0.shed_at {
+                            shedding::shed(shard, now);
+                        }
                         shard.insert(Box::from(&**name), counter);
                     }
                 }

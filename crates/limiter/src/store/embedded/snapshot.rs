@@ -59,11 +59,17 @@ impl EmbeddedStore {
         };
         // One fixed name: a copy left by a crash is overwritten, and does not outlive its entries.
         let draft = path.with_extension("draft");
-        self.write(&draft).and_then(|()| fs::rename(&draft, path)).map_err(|error| {
+        let saved = self.write(&draft).and_then(|()| fs::rename(&draft, path)).map_err(|error| {
             self.note(true);
             let _ = fs::remove_file(&draft);
             SnapshotError::Io(path.into(), error)
-        })
+        });
+        *self.0.unsaved.lock() = saved.as_ref().err().map(ToString::to_string);
+        saved
+    }
+
+    pub(in crate::store) fn fault(&self) -> Option<String> {
+        self.0.unsaved.lock().clone()
     }
 
     fn write(&self, path: &Path) -> io::Result<()> {

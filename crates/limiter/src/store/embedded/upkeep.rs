@@ -3,26 +3,36 @@
 use ebbgate_model::{Span, Timestamp};
 
 use super::{Counter, EmbeddedStore, SHARDS};
-use crate::store::{EntryName, Expiry, StoreError};
+use crate::store::{EntryName, Expiry, Fill, StoreError};
+
+const SAMPLE: usize = 2000;
 
 impl EmbeddedStore {
     /// One shard at a time, and the lists last.
-    pub(in crate::store) fn scan(
-        &self,
-        prefix: &[u8],
-        cursor: u64,
-    ) -> (Option<u64>, Vec<EntryName>) {
+    pub(in crate::store) fn scan(&self, prefix: &[u8], shard: usize) -> Option<Vec<EntryName>> {
         let now = self.0.clock.now();
-        if let Some(shard) = self.0.shards.lock().get(cursor as usize) {
+        if let Some(shard) = self.0.shards.lock().get(shard) {
             let found = shard
                 .iter()
                 .filter(|(name, counter)| name.starts_with(prefix) && counter.is_live(now));
-            return (Some(cursor + 1), found.map(|(name, _)| EntryName::from(&**name)).collect());
+            return Some(found.map(|(name, _)| EntryName::from(&**name)).collect());
         }
         let lists = self.0.lists.lock();
         let found =
             lists.iter().filter(|(name, list)| name.starts_with(prefix) && list.is_live(now));
-        (None, found.map(|(name, _)| name.clone()).collect())
+        (shard == SHARDS).then(|| found.map(|(name, _)| name.clone()).collect())
+    }
+
+    pub(in crate::store) fn fill(&self, capacity: u64) -> Fill {
+        let entries = self.entries() as u64;
+        let mut fill = Fill { entries, room: capacity.saturating_sub(entries), sample: Vec::new() };
+        if fill.is_tight() {
+            // Their order is that of their hashes.
+            let shards = self.0.shards.lock();
+            let names = shards.iter().flat_map(|shard| shard.keys()).take(SAMPLE);
+            fill.sample = names.map(|name| EntryName::from(&**name)).collect();
+        }
+        fill
     }
 
     pub(in crate::store) fn expiries(&self, names: &[EntryName]) -> (Timestamp, Vec<Expiry>) {

@@ -4,49 +4,50 @@ use std::{ops::RangeInclusive, sync::LazyLock};
 
 use redis::Script;
 
-use super::{RedisStore, with_clock};
+use super::{KEYS_PER_CALL, RedisStore, with_clock};
 use crate::store::{EntryName, Lapse, Ranked, Ranking, StoreError};
 
 static RANK: LazyLock<Script> = LazyLock::new(|| with_clock(include_str!("lua/rank.lua")));
 static TOP: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("lua/top.lua")));
-
-/// Keeps a call short, and its arguments well within what Lua can unpack.
-const ENTRIES_PER_CALL: usize = 500;
 
 impl RedisStore {
     pub(in crate::store) async fn rank(
         &self,
         rankings: &[Ranking],
     ) -> Result<Vec<EntryName>, StoreError> {
-        let mut pieces = rankings
-            .iter()
-            .flat_map(|ranking| {
-                ranking.entries.chunks(ENTRIES_PER_CALL).map(move |entries| (ranking, entries))
-            })
-            .collect::<Vec<_>>();
+        let mut pieces = Vec::new();
+        for ranking in rankings {
+            pieces.extend(ranking.entries.chunks(KEYS_PER_CALL).map(|entries| (ranking, entries)));
+        }
         let mut fenced = Vec::new();
         while !pieces.is_empty() {
-            let mut call = RANK.arg(self.link.options.time());
-            let mut size = 0;
-            while size < ENTRIES_PER_CALL
-                && let Some((ranking, entries)) = pieces.pop()
+            let (mut round, mut size) = (Vec::new(), 0);
+            while size < KEYS_PER_CALL
+                && let Some(piece) = pieces.pop()
             {
-                size += entries.len();
-                call.key(self.key(&ranking.name)).key(self.key(&ranking.name.fence()));
-                call.arg(ranking.expires_at.millis()).arg(u8::from(ranking.lapse == Lapse::Latest));
-                call.arg(ranking.keep).arg(entries.len());
-                for entry in entries {
-                    call.arg(entry.score).arg(&entry.member);
-                }
+                size += piece.1.len();
+                round.push(piece);
             }
-            let keys: Vec<Vec<u8>> = self.invoke(&call).await?;
-            fenced.extend(
-                keys.iter().map(|key| EntryName::from(&key[self.link.options.prefix.len()..])),
-            );
+            let add = |mut line, pieces: Vec<&(&Ranking, &[Ranked])>| {
+                let mut call = RANK.arg(self.link.options.time());
+                for (ranking, entries) in pieces {
+                    call.key(self.key(&ranking.name)).key(self.key(&ranking.name.fence()));
+                    call.arg(ranking.expires_at.millis())
+                        .arg(u8::from(ranking.lapse == Lapse::Latest));
+                    call.arg(ranking.keep).arg(entries.len());
+                    for entry in *entries {
+                        call.arg(entry.score).arg(&entry.member);
+                    }
+                }
+                async move { call.invoke_async::<Vec<Vec<u8>>>(&mut line).await }
+            };
+            let keys = self.in_pieces(&round, |(ranking, _)| &ranking.name, add).await?;
+            fenced.extend(keys.iter().filter_map(|key| self.link.options.name(key)));
         }
         Ok(fenced)
     }
 
+    /// The lists have one owner.
     pub(in crate::store) async fn top(
         &self,
         lists: &[EntryName],
@@ -58,7 +59,8 @@ impl RedisStore {
         for name in lists {
             call.key(self.key(name));
         }
-        let entries: Vec<(Vec<u8>, f64)> = self.invoke(&call).await?;
+        let mut line = self.patient(self.link.lane_of(&lists[0]))?;
+        let entries: Vec<(Vec<u8>, f64)> = self.checked(call.invoke_async(&mut line).await)?;
         Ok(entries
             .into_iter()
             .map(|(member, score)| Ranked { score: score as u64, member })

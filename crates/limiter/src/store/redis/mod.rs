@@ -1,26 +1,34 @@
 //! The store on Redis or Valkey.
 
 mod health;
+mod lanes;
+mod line;
 mod lists;
+mod shards;
+mod topology;
 mod upkeep;
+mod watch;
 mod wire;
-mod worker;
 
 use std::{sync::Arc, time::Duration};
 
-use ebbgate_model::{Name, Span};
-use parking_lot::RwLock;
-use redis::{
-    AsyncConnectionConfig, Client, FromRedisValue, RedisResult, Script, ScriptInvocation,
-    aio::MultiplexedConnection,
-};
-use tokio::sync::{mpsc, oneshot};
+use ebbgate_model::Name;
+use foldhash::HashMap;
+use futures_util::future::try_join_all;
+use parking_lot::{Mutex, RwLock};
+use redis::{ErrorKind, RedisError, RedisResult, Script, cluster_routing::Slot};
 
-use super::{Cell, Cells, EntryName, Hold, Mode, Outcome, Step, StoreError};
+pub(super) use self::shards::Scan;
+use self::{
+    lanes::Lanes,
+    line::{Connection, Lane, Line},
+    topology::Topology,
+};
+use super::{Cells, EntryName, Outcome, StoreError};
 use crate::Clock;
 
-/// Operations that may wait for one store.
-const QUEUE: usize = 65_536;
+/// Keeps a call short, and its arguments well within what Lua can unpack.
+const KEYS_PER_CALL: usize = 500;
 
 #[derive(Debug, Clone)]
 pub struct RedisOptions {
@@ -36,79 +44,96 @@ pub struct RedisOptions {
 
 #[derive(Clone)]
 pub struct RedisStore {
-    queue: mpsc::Sender<Job>,
     link: Arc<Link>,
 }
 
-/// Dropping a job tells its caller that the store is unavailable.
-struct Job {
-    cells: Cells,
-    reply: oneshot::Sender<Result<Outcome, StoreError>>,
-}
-
-impl Job {
-    fn fence(&self) -> Option<EntryName> {
-        self.cells.first().map(|cell| cell.name.fence())
-    }
-}
-
 struct Link {
-    client: Client,
+    topology: Topology,
     options: RedisOptions,
-    /// `None` while Redis does not answer, so that no check waits to find that out again.
-    connection: RwLock<Option<MultiplexedConnection>>,
+    /// `None` until a dial has succeeded.
+    connection: RwLock<Option<Connection>>,
+    lanes: Mutex<Lanes>,
 }
 
 impl RedisStore {
-    /// Fails unless Redis answers and runs the script now. After that it reconnects by itself.
+    /// Fails only for a bad URL or password. If Redis does not answer, it keeps trying by itself.
     pub async fn connect(url: &str, options: RedisOptions) -> RedisResult<Self> {
-        let link =
-            Arc::new(Link { client: Client::open(url)?, options, connection: RwLock::default() });
-        let connection = link.connect().await?;
-        let (queue, jobs) = mpsc::channel(QUEUE);
-        tokio::spawn(worker::run(link.clone(), connection, jobs));
-        Ok(Self { queue, link })
+        let topology = Topology::parse(url)?;
+        let link = Arc::new(Link {
+            topology,
+            options,
+            connection: RwLock::default(),
+            lanes: Mutex::default(),
+        });
+        let lane = link.lane_of(EntryName::STORE);
+        link.lanes.lock().silent.insert(lane, EntryName::probe(EntryName::STORE));
+        match link.recover(link.options.patience()).await {
+            Err(error) if error.kind() == ErrorKind::AuthenticationFailed => return Err(error),
+            Err(error) => link.lanes.lock().cause = cause(&error),
+            Ok(()) => {}
+        }
+        tokio::spawn(watch::run(Arc::downgrade(&link)));
+        Ok(Self { link })
     }
 
     pub async fn apply(&self, cells: Cells) -> Result<Outcome, StoreError> {
-        if !self.is_answering() {
-            return Err(StoreError::Unavailable);
-        }
-        let (reply, outcome) = oneshot::channel();
-        self.queue.try_send(Job { cells, reply }).map_err(|_| StoreError::Overloaded)?;
-        outcome.await.map_err(|_| StoreError::Unavailable)?
+        self.link.apply(cells).await
     }
 
+    /// For a Cluster, whether all shards that have been asked do.
     pub fn is_answering(&self) -> bool {
-        self.link.connection.read().is_some()
+        self.link.is_answering()
     }
 
-    /// Host, port and database, without any password.
+    /// Why it does not answer.
+    pub fn fault(&self) -> Option<String> {
+        let lanes = self.link.lanes.lock();
+        (!lanes.silent.is_empty()).then(|| lanes.cause.clone())
+    }
+
+    /// Hosts, ports and database, without any password.
     pub fn address(&self) -> String {
-        let info = self.link.client.get_connection_info();
-        format!("{}/{}", info.addr(), info.redis_settings().db())
+        self.link.topology.address.clone()
     }
 
-    /// A connection for work that no check waits for.
-    fn patient(&self) -> Result<MultiplexedConnection, StoreError> {
-        let mut connection = self.link.connection.read().clone().ok_or(StoreError::Unavailable)?;
-        connection.set_response_timeout(self.link.options.patience());
-        Ok(connection)
+    /// For work that no check waits for.
+    fn patient(&self, lane: Lane) -> Result<Line, StoreError> {
+        let answers = !self.link.lanes.lock().silent.contains_key(&lane);
+        let line = self.link.line(lane, self.link.options.patience());
+        line.ok().filter(|_| answers).ok_or(StoreError::Unavailable)
     }
 
-    async fn invoke<T: FromRedisValue>(
+    /// Gives `call` the items in pieces that one call can take. If it returns something for each
+    /// item, those come back in the items' order.
+    async fn in_pieces<'a, T, R, F: Future<Output = RedisResult<Vec<R>>>>(
         &self,
-        call: &ScriptInvocation<'_>,
-    ) -> Result<T, StoreError> {
-        self.checked(call.invoke_async(&mut self.patient()?).await)
+        items: &'a [T],
+        name: fn(&T) -> &EntryName,
+        call: impl Fn(Line, Vec<&'a T>) -> F,
+    ) -> Result<Vec<R>, StoreError> {
+        let mut results = Vec::new();
+        for items in items.chunks(KEYS_PER_CALL) {
+            let mut pieces = HashMap::<_, (Vec<_>, Vec<_>)>::default();
+            for (index, item) in items.iter().enumerate() {
+                pieces.entry(self.link.lane_of(name(item))).or_default().extend([(index, item)]);
+            }
+            let (mut order, mut calls) = (Vec::new(), Vec::new());
+            for (lane, (indices, piece)) in pieces {
+                order.extend(indices);
+                calls.push(call(self.patient(lane)?, piece));
+            }
+            let replies = self.checked(try_join_all(calls).await)?;
+            let mut replies: Vec<_> =
+                order.into_iter().zip(replies.into_iter().flatten()).collect();
+            replies.sort_by_key(|(index, _)| *index);
+            results.extend(replies.into_iter().map(|(_, reply)| reply));
+        }
+        Ok(results)
     }
 
     fn checked<T>(&self, result: RedisResult<T>) -> Result<T, StoreError> {
         result.map_err(|error| {
-            // Its detail may quote the command, and so a pseudonym.
-            let (store, cause) =
-                (&self.link.options.name, error.code().unwrap_or(error.category()));
-            tracing::warn!(%store, cause, "a call to the store failed");
+            tracing::warn!(store = %self.link.options.name, cause = cause(&error), "a call to the store failed");
             StoreError::Unavailable
         })
     }
@@ -118,42 +143,25 @@ impl RedisStore {
     }
 }
 
-fn with_clock(script: &str) -> Script {
-    Script::new(&[include_str!("lua/clock.lua"), script].concat())
-}
-
 impl Link {
-    async fn connect(&self) -> RedisResult<MultiplexedConnection> {
-        let patience = self.options.patience();
-        let config = AsyncConnectionConfig::new()
-            .set_connection_timeout(Some(patience))
-            .set_response_timeout(Some(patience));
-        let mut connection =
-            self.client.get_multiplexed_async_connection_with_config(&config).await?;
-        // It writes, since a Redis that is full or read-only still answers reads.
-        let moment = Span::seconds(1);
-        let step = Step::Hold(Hold::Raise {
-            hold_for: moment,
-            keep_for: moment,
-            strikes: 0,
-            mark_in: moment,
-        });
-        let probe = Cell { name: EntryName::probe(), mode: Mode::Enforce, step };
-        wire::call(
-            &mut connection,
-            &self.options,
-            &[Job { cells: vec![probe], reply: oneshot::channel().0 }],
-        )
-        .await?;
-        connection.set_response_timeout(self.options.deadline);
-        *self.connection.write() = Some(connection.clone());
-        Ok(connection)
+    fn is_answering(&self) -> bool {
+        self.lanes.lock().silent.is_empty()
+    }
+
+    /// The prefix has no braces, so the name alone decides.
+    fn lane_of(&self, name: &[u8]) -> Lane {
+        self.topology.is_cluster().then(|| Slot::for_key(name))
+    }
+
+    fn line(&self, lane: Lane, within: Duration) -> RedisResult<Line> {
+        let connection = self.connection.read().clone().ok_or((ErrorKind::Io, "not connected"))?;
+        Ok(Line { connection, lane, within })
     }
 }
 
 impl RedisOptions {
     fn patience(&self) -> Duration {
-        self.deadline.max(Duration::from_secs(2))
+        self.deadline.max(Duration::from_secs(3))
     }
 
     /// Every script's first argument: the given time, or 0 for Redis's own.
@@ -165,5 +173,26 @@ impl RedisOptions {
         let mut key = smallvec::SmallVec::from_slice(self.prefix.as_bytes());
         key.extend_from_slice(name);
         key
+    }
+
+    /// `None` for another installation's key.
+    fn name(&self, key: &[u8]) -> Option<EntryName> {
+        key.strip_prefix(self.prefix.as_bytes()).map(EntryName::from)
+    }
+}
+
+fn with_clock(script: &str) -> Script {
+    Script::new(&[include_str!("lua/clock.lua"), script].concat())
+}
+
+/// Of Redis's own errors only the code, as the rest may quote the command, and so a pseudonym.
+fn cause(error: &RedisError) -> String {
+    match error.code() {
+        Some("OOM") => "it is out of memory".to_owned(),
+        Some("READONLY") => "it is a replica".to_owned(),
+        Some("NOAUTH") => "it wants a password".to_owned(),
+        Some("NOPERM") => "its user lacks a permission".to_owned(),
+        Some(code) => format!("it answers {code}"),
+        None => error.to_string(),
     }
 }

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use ebbgate_model::Timestamp;
 use foldhash::{HashMap, HashMapExt, HashSet};
-use redis::{ErrorKind, RedisResult, Script, Value, aio::MultiplexedConnection};
+use redis::{ErrorKind, RedisResult, Script, Value};
 
-use super::{Job, RedisOptions, with_clock};
+use super::{RedisOptions, lanes::Job, line::Line, with_clock};
 use crate::store::{Change, EntryName, Hold, Level, Mode, Outcome, Reading, Step};
 
 /// Redis has no `require`, so each kind's file becomes the body of a function.
@@ -34,7 +34,7 @@ pub(super) enum Answer {
 
 /// The client sends the script again only after NOSCRIPT, when Redis has not run it.
 pub(super) async fn call(
-    connection: &mut MultiplexedConnection,
+    line: &mut Line,
     options: &RedisOptions,
     jobs: &[Job],
 ) -> RedisResult<Answer> {
@@ -61,17 +61,16 @@ pub(super) async fn call(
             cells.push(u8::from(position + 1 == job.cells.len()));
         }
     }
-    let fences: HashSet<_> = jobs.iter().filter_map(Job::fence).collect();
-    for fence in &fences {
-        call.key(options.key(fence).as_slice());
+    let fences: HashSet<_> = jobs.iter().filter_map(Job::owner).collect();
+    for owner in &fences {
+        call.key(options.key(&EntryName::from(*owner).fence()).as_slice());
     }
     call.arg(options.time()).arg(packed_steps).arg(cells).arg(fences.len());
-    let reply = match call.invoke_async(connection).await? {
+    let reply = match call.invoke_async(line).await? {
         Value::BulkString(reply) => reply,
         fenced => {
             let keys: Vec<Vec<u8>> = redis::from_redis_value(fenced)?;
-            let names = keys.iter().map(|key| EntryName::from(&key[options.prefix.len()..]));
-            return Ok(Answer::Fenced(names.collect()));
+            return Ok(Answer::Fenced(keys.iter().filter_map(|key| options.name(key)).collect()));
         }
     };
     if reply.len() != NUMBER + count * READING {
@@ -83,8 +82,7 @@ pub(super) async fn call(
     let (now, readings) = reply.split_at(NUMBER);
     let now = Timestamp::from_millis(number(now, 0));
     let mut readings = readings.chunks_exact(READING).map(decode);
-    let outcome =
-        |job: &Job| Outcome { now, readings: readings.by_ref().take(job.cells.len()).collect() };
+    let outcome = |job: &Job| Outcome::new(now, readings.by_ref().take(job.cells.len()).collect());
     Ok(Answer::Outcomes(jobs.iter().map(outcome).collect()))
 }
 

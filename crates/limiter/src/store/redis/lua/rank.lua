@@ -1,4 +1,5 @@
--- Adds to sorted sets. KEYS are pairs of a set and its fence. For each pair ARGV has: expiry, 1 if
+-- Adds to sorted sets, as `ranking.rs` says.
+-- KEYS are pairs of a set and its fence. For each pair ARGV has: expiry, 1 if
 -- the latest expiry wins, size to keep, count, then score-member pairs. Returns the fenced sets.
 local at, fenced = 2, {}
 for index = 1, #KEYS, 2 do
@@ -7,7 +8,7 @@ for index = 1, #KEYS, 2 do
   if redis.call('EXISTS', KEYS[index + 1]) == 1 then
     fenced[#fenced + 1] = key
   elseif life > 0 then
-    redis.call('ZADD', key, unpack(ARGV, at + 4, last))
+    redis.call('ZADD', key, latest and 'CH' or 'GT', unpack(ARGV, at + 4, last))
     local left = redis.call('PTTL', key)
     if left < 0 or latest == (left < life + slack) then redis.call('PEXPIRE', key, life + slack) end
     redis.call('ZREMRANGEBYRANK', key, 0, -1 - keep)

@@ -1,27 +1,16 @@
 //! A Redis that forgets, freezes or dies.
 
-use ebbgate_limiter::Clock;
 use ebbgate_model::{Actor, Range};
 use serde_json::json;
 
-use crate::harness::{App, OwnRedis, START, limit, until};
-
-async fn app_on(redis: &OwnRedis, deadline: &str) -> App {
-    let clock = Clock::starting_at(START.parse().unwrap());
-    App::custom(None, Some(redis.url()), clock, &["--store-deadline", deadline]).await
-}
-
-async fn until_answering_is(app: &App, answering: bool) {
-    let all_agree =
-        || app.nodes.iter().all(|node| node.service.health().silent_stores.is_empty() == answering);
-    until(async || all_agree().then_some(())).await;
-}
+use super::{app_at, until_answering_is};
+use crate::harness::{App, Browser, EMAIL, OwnRedis, PASSWORD, Relay, START, limit};
 
 #[tokio::test]
 #[ignore = "needs redis-server: ./dev test"]
 async fn flushed_scripts_cost_no_answer_and_no_count() {
     let redis = OwnRedis::start();
-    let app = app_on(&redis, "30s").await;
+    let app = app_at(&redis.url(), "30s").await;
     app.limits([limit(10, "1h", json!({}))]).await;
     app.check(json!({})).await.expect(200);
     redis::cmd("SCRIPT").arg("FLUSH").exec(&mut redis.connection()).unwrap();
@@ -33,7 +22,7 @@ async fn flushed_scripts_cost_no_answer_and_no_count() {
 #[ignore = "needs redis-server: ./dev test"]
 async fn each_limit_follows_its_own_rule_while_the_store_is_gone() {
     let mut redis = OwnRedis::start();
-    let app = app_on(&redis, "30s").await;
+    let app = app_at(&redis.url(), "30s").await;
     let on = |failure: &str| {
         limit(
             5,
@@ -74,13 +63,18 @@ async fn each_limit_follows_its_own_rule_while_the_store_is_gone() {
         4 + 4 + 5,
         "those of the outage are written late"
     );
+    let notices = app.notices().await;
+    assert!(
+        notices.contains("may have lost counters") && notices.contains("30 decisions alone"),
+        "{notices}"
+    );
 }
 
 #[tokio::test]
 #[ignore = "needs redis-server: ./dev test"]
 async fn a_frozen_store_gets_degraded_answers_and_no_check_twice() {
     let redis = OwnRedis::start();
-    let app = app_on(&redis, "1s").await;
+    let app = app_at(&redis.url(), "1s").await;
     app.limits([limit(100, "1h", json!({}))]).await;
     redis.signal("STOP");
     assert_eq!(app.check(json!({})).await.expect(200)["degraded"], true);
@@ -99,7 +93,7 @@ async fn a_frozen_store_gets_degraded_answers_and_no_check_twice() {
 #[ignore = "needs redis-server: ./dev test"]
 async fn a_full_store_counts_as_silent_until_it_takes_writes_again() {
     let redis = OwnRedis::start();
-    let app = app_on(&redis, "30s").await;
+    let app = app_at(&redis.url(), "30s").await;
     app.limits([limit(10, "1h", json!({}))]).await;
     let limit_memory = |bytes: &str| {
         redis::cmd("CONFIG")
@@ -123,4 +117,47 @@ async fn a_full_store_counts_as_silent_until_it_takes_writes_again() {
     limit_memory("0");
     until_answering_is(&app, true).await;
     assert_eq!(app.allowed(11, json!({})).await, 10);
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server: ./dev test"]
+async fn a_lost_reply_is_charged_once_and_a_flush_is_reported() {
+    let redis = OwnRedis::start();
+    let relay = Relay::to(&redis.url()).await;
+    let app = app_at(&relay.url, "30s").await;
+    app.limits([limit(10, "1h", json!({}))]).await;
+
+    relay.lose_the_reply_to(&[":t:fence"]);
+    assert_eq!(app.check(json!({})).await.expect(200)["degraded"], true);
+    until_answering_is(&app, true).await;
+    assert_eq!(app.check(json!({"peek": true})).await.remaining(), [9]);
+
+    assert!(!app.notices().await.contains("lost counters"));
+    redis.run(&["FLUSHALL"]);
+    assert!(app.notices().await.contains("lost counters"));
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server: ./dev test"]
+async fn a_store_that_is_away_holds_up_no_other_no_start_and_no_sign_in() {
+    let (default, other) = (OwnRedis::start(), OwnRedis::start());
+    let (clock, store) = (
+        ebbgate_limiter::Clock::starting_at(START.parse().unwrap()),
+        format!("--store=other={}", other.url()),
+    );
+    let mut app =
+        App::custom(None, Some(default.url()), clock, &["--store-deadline=2s", &store]).await;
+    app.tenant(json!({"store": "other", "limits": [limit(10, "1h", json!({}))]})).await.expect(200);
+    Browser::of_the_administrator(&app).await;
+
+    default.signal("STOP");
+    assert_eq!(app.allowed(6, json!({})).await, 6);
+    app.restart().await;
+    assert_eq!(app.allowed(6, json!({})).await, 4);
+    let browser = Browser::new(&app);
+    browser.sign_in(EMAIL, PASSWORD).await.expect(303);
+    assert!(browser.get("/").await.expect(200).text.contains("No answer from the store default"));
+
+    default.signal("CONT");
+    until_answering_is(&app, true).await;
 }

@@ -1,0 +1,61 @@
+use std::net::Ipv4Addr;
+
+use ebbgate_limiter::Clock;
+use serde_json::json;
+
+use crate::harness::{App, OwnRedis, START, limit};
+
+async fn a_flood_takes_half_of_a_store_and_no_counter(redis: Option<&OwnRedis>) {
+    let (clock, options) = (
+        Clock::starting_at(START.parse().unwrap()),
+        ["--store-deadline=30s", "--store-capacity=4000"],
+    );
+    let app = App::custom(None, redis.map(OwnRedis::url), clock, &options).await;
+    let limits =
+        [limit(2, "1h", json!({"per": ["ip"]})), limit(100_000, "1h", json!({"name": "all"}))];
+    app.limits(limits.clone()).await;
+    app.put("/v1/tenants/quiet", json!({"name": "Quiet", "limits": limits})).await.expect(200);
+    let [early, quiet] =
+        ["acme", "quiet"].map(|tenant| json!({"tenant": tenant, "ip": "203.0.113.7"}));
+    assert_eq!([app.allowed(1, early.clone()).await, app.allowed(1, quiet.clone()).await], [1, 1]);
+
+    for round in 0..12 {
+        let checks: Vec<_> = (0..500)
+            .map(|number| json!({"tenant": "acme", "ip": Ipv4Addr::from(round * 500 + number)}))
+            .collect();
+        app.post("/v1/check/batch", json!({"checks": checks})).await.expect(200);
+        for node in &app.nodes {
+            node.service.take_census().await;
+        }
+    }
+    let check = app.service().check_retention(&ebbgate_model::Actor::OPERATOR).await.unwrap();
+    let stored = redis.map_or(0, |redis| redis.ask::<u64>(&["DBSIZE"]));
+    assert!(check.passed() && stored < 2600, "{stored}");
+    assert!(app.notices().await.contains("acme has filled its share"));
+
+    assert_eq!([app.allowed(5, early).await, app.allowed(5, quiet).await], [1, 1]);
+    assert_eq!(app.allowed(5, json!({"tenant": "quiet", "ip": "203.0.113.8"})).await, 2);
+    let mut allowed = 0;
+    for _ in 0..6 {
+        let reply = app.check(json!({"ip": "203.0.113.8"})).await;
+        assert_eq!(reply["degraded"], true);
+        allowed += u64::from(reply.status == 200);
+    }
+    assert_eq!(allowed, 2 * app.nodes.len() as u64);
+    let whole_tenant = app.check(json!({"ip": "203.0.113.7", "peek": true})).await.remaining()[1];
+    assert_eq!(whole_tenant, 100_000 - 6002 - allowed);
+
+    app.limits([limit(2, "1h", json!({"per": ["ip"], "on_store_failure": "deny"}))]).await;
+    app.check(json!({"ip": "203.0.113.9"})).await.expect(503);
+}
+
+#[tokio::test]
+async fn on_the_embedded_store() {
+    a_flood_takes_half_of_a_store_and_no_counter(None).await;
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server: ./dev test"]
+async fn on_redis() {
+    a_flood_takes_half_of_a_store_and_no_counter(Some(&OwnRedis::start())).await;
+}
