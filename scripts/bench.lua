@@ -76,7 +76,11 @@ end
 function request()
   sent = sent + 1
   if flooding then
-    return post('/v1/check', string.format('{"tenant":"flooded","ip":"2001:db8:%x:%x::1"}', sent / 65536, sent % 65536))
+    local checks = {}
+    for i = 1, 100 do
+      checks[i] = string.format('{"tenant":"flooded","ip":"2001:%x:%x:%x::1"}', sent / 65536, sent % 65536, i)
+    end
+    return post('/v1/check/batch', '{"checks":[' .. table.concat(checks, ',') .. ']}')
   end
   return table.remove(pending) or prepared[sent % #prepared + 1]
 end

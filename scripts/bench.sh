@@ -7,6 +7,12 @@ bench_rows=() bench_redis='' seconds=${BENCH_SECONDS:-2}
 # Usage: api METHOD URL BODY
 api() { curl --silent --show-error --fail-with-body --request "$1" "$2" --header "Authorization: Bearer $token" --data "$3"; }
 
+# Makes the first administrator, and keeps their session. Usage: set_up LOG
+set_up() {
+  curl --silent --fail --cookie-jar "$scratch/${url##*:}.cookies" "$url/setup" --data "$(grep -o 'token=.*' "$1")" \
+    --data 'email=admin@example.com&password=correct horse battery&again=correct horse battery'
+}
+
 # Three limits, per key, address and user, for each of TENANTS tenants; and at least 100 keys.
 # Usage: prepare URL KEY_FILE ALGORITHM AMOUNT TENANTS
 prepare() {
@@ -26,7 +32,7 @@ prepare() {
 row() { [[ ! $1 =~ ${BENCH_ONLY:-.} ]] || bench_rows+=("$1|$2|$3|$4|$url|$pid|$token|${5:-true}"); }
 
 # What 50 open overviews ask for, which is 100 answers a second.
-dashboards() { curl --silent --fail --rate 100/s --header "Authorization: Bearer $token" "$url/v1/overview?range=24h#[1-$((100 * seconds))]" >/dev/null; }
+dashboards() { curl --silent --fail --rate 100/s --cookie "$scratch/${url##*:}.cookies" "$url/live/overview?range=24h#[1-$((100 * seconds))]" >/dev/null; }
 
 # Usage: over_admission TITLE URL BODY. Sends 200 checks at once against a limit of 20, five times.
 over_admission() {
@@ -42,8 +48,9 @@ over_admission() {
 bench_ebbgate() {
   local folder=--data-dir=$scratch/$2 port algorithm
   port=$(free_port)
-  launch "ebbgate-$2" 'is running' "$1" serve "$folder" "--listen=127.0.0.1:$port" "${@:3}"
+  launch "ebbgate-$2" 'token=' "$1" serve "$folder" "--listen=127.0.0.1:$port" "${@:3}"
   url=http://127.0.0.1:$port pid=$! token=$("$1" token create "$folder" --role=admin --name=Bench)
+  set_up "$scratch/ebbgate-$2.log"
 
   for algorithm in fixed_window sliding_window token_bucket; do
     prepare "$url" "$2-$algorithm" "$algorithm" 1000000000 1
@@ -203,7 +210,7 @@ soak() {
     pids+=($!) token=$("$1" token create "--data-dir=$scratch/$store" --role=admin --name=Soak)
     api PUT "$url/v1/tenants/flooded" '{"name":"Flooded","limits":[{"name":"ip","per":["ip"],"limit":50,"window":"1d"}]}' >/dev/null
     : >"$scratch/none"
-    wrk --threads 1 --connections 16 --duration "${2:-10}m" --script scripts/bench.lua "$url" -- flood "$token" "$scratch/none" >"$scratch/$store.load" &
+    wrk --threads 1 --connections 1 --duration "${2:-10}m" --script scripts/bench.lua "$url" -- flood "$token" "$scratch/none" >"$scratch/$store.load" &
     loads+=($!) server_pids+=($!)
   done
   printf '| Minute | Node on Redis, MB | Redis, MB | Embedded node, MB |\n|--:|--:|--:|--:|\n'
@@ -212,5 +219,5 @@ soak() {
     printf '| %d | %d | %d | %d |\n' $minute $(($(ps -o rss= "${pids[0]}") / 1024)) $(($(redis_info used_memory) >> 20)) $(($(ps -o rss= "${pids[1]}") / 1024))
   done
   wait "${loads[@]}"
-  awk '/^result/ { print FILENAME ": " $2 " addresses, " $6 " not answered with 200" }' "$scratch"/*.load | sed 's|.*/||'
+  awk '/^result/ { print FILENAME ": " 100 * $2 " addresses, and " $6 " failed batches" }' "$scratch"/*.load | sed 's|.*/||'
 }

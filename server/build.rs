@@ -57,9 +57,14 @@ fn main() -> Result<()> {
         let mut gzip = GzEncoder::new(fs::File::create(&path)?, Compression::best());
         gzip.write_all(&bytes)?;
         gzip.finish()?;
+        let (mut brotli, tighter) =
+            (brotli::CompressorWriter::new(Vec::new(), 4096, 9, 22), path.with_extension("br"));
+        brotli.write_all(&bytes)?;
+        fs::write(&tighter, brotli.into_inner())?;
         writeln!(
             table,
-            "Asset {{ name: {name:?}, media_type: {media_type:?}, etag: {etag:?}, gzipped: include_bytes!({path:?}) }},"
+            "Asset {{ name: {name:?}, media_type: {media_type:?}, etag: {etag:?}, \
+             gzipped: include_bytes!({path:?}), brotli: include_bytes!({tighter:?}) }},"
         )?;
     }
     Ok(fs::write(out.join("assets.rs"), table + "];\n")?)

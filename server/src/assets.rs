@@ -14,6 +14,7 @@ struct Asset {
     media_type: &'static str,
     etag: &'static str,
     gzipped: &'static [u8],
+    brotli: &'static [u8],
 }
 
 include!(concat!(env!("OUT_DIR"), "/assets.rs"));
@@ -37,6 +38,8 @@ pub async fn serve(Path(name): Path<String>, request: HeaderMap) -> Response {
     ];
     if mentions(header::IF_NONE_MATCH, asset.etag) {
         (StatusCode::NOT_MODIFIED, headers).into_response()
+    } else if mentions(header::ACCEPT_ENCODING, "br") {
+        (headers, [(header::CONTENT_ENCODING, "br")], Body::from(asset.brotli)).into_response()
     } else if mentions(header::ACCEPT_ENCODING, "gzip") {
         (headers, [(header::CONTENT_ENCODING, "gzip")], Body::from(asset.gzipped)).into_response()
     } else {

@@ -12,6 +12,7 @@ use axum::{
 };
 use ebbgate_app::{Dashboard, Options};
 use ebbgate_service::Service;
+use futures_util::{FutureExt, future::BoxFuture};
 use serde_json::{Value, json};
 use tower::Service as _;
 use tower_http::{csrf::CsrfLayer, set_header::SetResponseHeaderLayer};
@@ -25,33 +26,32 @@ use crate::{
 
 const REFERENCE_POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'";
 
-pub struct Routes(Router);
+pub struct Routes {
+    api: Api,
+    router: Router,
+}
 
 impl Routes {
     pub fn new(service: Service, options: Options) -> anyhow::Result<Self> {
-        Ok(Self(all(service, options)?.with_state(())))
+        let api = Api::new(service.clone(), options.trusted_proxies.clone(), &options.public_url);
+        Ok(Self { router: all(service, api.clone(), options)?.with_state(()), api })
     }
 
-    pub async fn answer(&self, mut request: Request, peer: SocketAddr) -> Response {
-        if !request.uri().path().starts_with("/v1/") {
+    pub fn answer(&self, request: Request, peer: SocketAddr) -> BoxFuture<'static, Response> {
+        self.api.shortcut(request).unwrap_or_else(|mut request| {
             request.extensions_mut().insert(ConnectInfo(peer));
-        }
-        let Ok(response) = self.0.clone().call(request).await;
-        response
+            self.router.clone().call(request).map(|Ok(response)| response).boxed()
+        })
     }
 }
 
-fn all(service: Service, options: Options) -> anyhow::Result<Router> {
+fn all(service: Service, api: Api, options: Options) -> anyhow::Result<Router> {
     let header =
         |name, value| SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value));
     let csrf = CsrfLayer::new()
         .add_trusted_origin(&options.public_url)
         .context("--public-url is not an origin")?;
-    let api = api::routes(Api::new(
-        service.clone(),
-        options.trusted_proxies.clone(),
-        &options.public_url,
-    ));
+    let api = api::routes(api);
     let dashboard = Dashboard::new(service.clone(), options)
         .router()
         .merge(Router::new().route("/assets/{name}", get(assets::serve)))

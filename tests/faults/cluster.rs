@@ -57,9 +57,12 @@ async fn checks_denials_and_erasures_reach_every_shard() {
     for slug in &slugs {
         place(&app, &servers, slug).await;
     }
-    let all =
-        join_all(slugs.iter().map(|slug| app.allowed(10, json!({"tenant": slug, "user": "a}{b", "ip": "::1"}))))
-            .await;
+    let all = join_all(
+        slugs
+            .iter()
+            .map(|slug| app.allowed(10, json!({"tenant": slug, "user": "a}{b", "ip": "::1"}))),
+    )
+    .await;
     assert_eq!(all, [9; 12]);
     assert_eq!(app.get("/v1/tenants/tenant-7/denials").await.items().len(), 1);
 

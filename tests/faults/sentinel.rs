@@ -72,7 +72,9 @@ async fn a_demoted_server_counts_as_silent_until_it_is_a_master_again() {
     let app = app_at(&redis.url(), "30s").await;
     app.limits([limit(10, "1h", json!({}))]).await;
     redis.run(&["REPLICAOF", "127.0.0.1", &crate::harness::free_port().to_string()]);
-    for _ in &app.nodes { assert_eq!(app.check(json!({})).await.expect(200)["degraded"], true); }
+    for _ in &app.nodes {
+        assert_eq!(app.check(json!({})).await.expect(200)["degraded"], true);
+    }
     let notices = app.notices().await;
     assert!(notices.contains("it is a replica"), "{notices}");
     redis.run(&["REPLICAOF", "NO", "ONE"]);

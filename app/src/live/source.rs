@@ -27,7 +27,7 @@ impl FromServerFnError for LiveError {
 
 #[server(name = ReadOverview, prefix = "/live", endpoint = "overview", input = GetUrl)]
 pub async fn overview(range: Range) -> Result<Overview, LiveError> {
-    answer(async |viewer| viewer.service.overview(&viewer.actor, range).await).await
+    answer(async |viewer| viewer.service.recent_overview(&viewer.actor, range).await).await
 }
 
 #[server(prefix = "/live", endpoint = "tenant", input = GetUrl)]

@@ -1,6 +1,6 @@
 //! Budgets, denials and lockouts as they are right now.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, time::Duration};
 
 use ebbgate_limiter::{DENIALS_PER_LIST, store::StoreError};
 use ebbgate_model::{
@@ -9,6 +9,7 @@ use ebbgate_model::{
     Right, TenantActivity, TenantId, UsagePoint,
 };
 use futures_util::future::join_all;
+use tokio::time::Instant;
 
 use crate::{
     Result, Service,
@@ -19,6 +20,7 @@ use crate::{
 /// Rows in a list that shares its page with others.
 const AT_A_GLANCE: usize = 6;
 const LOCKOUTS_SHOWN: usize = 100;
+const SHARED_FOR: Duration = Duration::from_millis(200);
 
 impl Service {
     /// The whole tenant's budgets on the first page, then those of its active keys, `limit` keys
@@ -168,6 +170,19 @@ impl Service {
                 )
                 .await?,
         })
+    }
+
+    /// For pages that keep asking: all who may see it see the same, so they share one for a moment.
+    pub async fn recent_overview(&self, actor: &Actor, range: Range) -> Result<Overview> {
+        require(actor, Right::Oversee)?;
+        let mut recent = self.overviews.lock().await;
+        recent.retain(|(made, ..)| made.elapsed() < SHARED_FOR);
+        if let Some((.., overview)) = recent.iter().find(|(_, of, _)| *of == range) {
+            return Ok(overview.clone());
+        }
+        let overview = self.overview(actor, range).await?;
+        recent.push((Instant::now(), range, overview.clone()));
+        Ok(overview)
     }
 
     pub async fn overview(&self, actor: &Actor, range: Range) -> Result<Overview> {

@@ -6,8 +6,8 @@ use std::{
 };
 
 use ebbgate_limiter::{Limiter, MasterSecret, TenantPolicy, store::Store};
-use ebbgate_model::{Actor, Name, PrivacyStatus, Right, TenantId, Timestamp};
-use tokio::sync::Mutex;
+use ebbgate_model::{Actor, Name, Overview, PrivacyStatus, Range, Right, TenantId, Timestamp};
+use tokio::{sync::Mutex, time::Instant};
 
 use crate::{
     Database, Error, Installation, NodeInfo, Result,
@@ -56,6 +56,7 @@ pub struct State {
     pub(crate) departing: Mutex<()>,
     pub(crate) privacy_status: parking_lot::Mutex<PrivacyStatus>,
     pub(crate) store_trouble: parking_lot::Mutex<Vec<String>>,
+    pub(crate) overviews: Mutex<Vec<(Instant, Range, Overview)>>,
     pub(crate) tuning: Tuning,
     installation_id: String,
 }
@@ -95,6 +96,7 @@ impl Service {
             departing: Mutex::default(),
             privacy_status: parking_lot::Mutex::default(),
             store_trouble: parking_lot::Mutex::default(),
+            overviews: Mutex::default(),
             tuning,
             installation_id: id,
         }));

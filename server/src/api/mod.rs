@@ -20,15 +20,20 @@ mod tenants;
 mod tokens;
 mod webhooks;
 
-use std::sync::Arc;
+use std::{ops::Deref, sync::Arc};
 
 use axum::{
-    Json, Router,
-    extract::FromRef,
+    Router,
+    body::Bytes,
+    extract::{FromRef, Request},
+    handler::Handler,
+    http::{Method, header},
+    response::Response,
     routing::{any, get},
 };
 use ebbgate_model::{ErrorCode, Problem, TrustedProxies};
 use ebbgate_service::Service;
+use futures_util::future::BoxFuture;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 #[cfg(test)]
@@ -36,15 +41,40 @@ pub use self::extract::read_body;
 use self::reply::Failure;
 
 #[derive(Clone)]
-pub struct Api {
+pub struct Api(Arc<Shared>);
+
+pub struct Shared {
     service: Service,
-    trusted_proxies: Arc<TrustedProxies>,
-    public_url: Arc<str>,
+    trusted_proxies: TrustedProxies,
+    public_url: String,
+}
+
+impl Deref for Api {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
 }
 
 impl Api {
     pub fn new(service: Service, trusted_proxies: TrustedProxies, public_url: &str) -> Self {
-        Self { service, trusted_proxies: trusted_proxies.into(), public_url: public_url.into() }
+        Self(Arc::new(Shared { service, trusted_proxies, public_url: public_url.into() }))
+    }
+
+    /// The calls that come with every request of a user's API go straight to their handlers,
+    /// which spares them the router's allocations. Any other request is given back.
+    #[expect(clippy::result_large_err, reason = "boxing it would cost what this saves")]
+    pub fn shortcut(&self, request: Request) -> Result<BoxFuture<'static, Response>, Request> {
+        match (request.method(), request.uri().path()) {
+            (&Method::POST, "/v1/check") => Ok(checks::check.call(request, self.clone())),
+            (&Method::POST, "/v1/settle") => Ok(checks::settle.call(request, self.clone())),
+            (&Method::POST, "/v1/login/attempt") => Ok(logins::attempt.call(request, self.clone())),
+            (&Method::GET, "/v1/forward-auth") => {
+                Ok(forward_auth::with_key.call(request, self.clone()))
+            }
+            _ => Err(request),
+        }
     }
 }
 
@@ -133,12 +163,13 @@ pub fn routes(api: Api) -> Router {
         .routes(routes!(accounts::search))
         .split_for_parts();
     openapi::complete(&mut document);
+    let document = Bytes::from(serde_json::to_vec(&document).expect("the document is plain data"));
 
     let refuse = |code, detail| async move || Failure(Problem::new(code, detail));
     router
         .route("/v1/forward-auth", any(forward_auth::with_key))
         .route("/v1/forward-auth/{tenant}", any(forward_auth::for_tenant))
-        .route("/openapi.json", get(async move || Json(document)))
+        .route("/openapi.json", get(([(header::CONTENT_TYPE, "application/json")], document)))
         .route(
             "/v1/{*unknown}",
             any(refuse(ErrorCode::NotFound, "there is no such call; /docs lists them")),

@@ -45,7 +45,7 @@ const CLASS_LETTERS: [(u8, DataClass); 4] = [
 impl EntryName {
     /// What all of a tenant's names begin with.
     pub(crate) fn owner(tenant: TenantId) -> Self {
-        Self::default().and(b"{").and(tenant.as_str().as_bytes()).and(b"}")
+        Self::empty().and(b"{").and(tenant.as_str().as_bytes()).and(b"}")
     }
 
     /// With a limit's tag: its counter for the whole tenant, and the stem of all its others.
@@ -70,7 +70,7 @@ impl EntryName {
 
     /// The penalty or lockout that belongs to this counter.
     pub(crate) fn hold(&self) -> Self {
-        self.clone().and(b":h")
+        Self::empty().and(self).and(b":h")
     }
 
     /// The cells that remove this counter, with its penalty or lockout.

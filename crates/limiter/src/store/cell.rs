@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 pub const MAX_TOTAL: u64 = 1 << 47;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct EntryName(SmallVec<[u8; 64]>);
+pub struct EntryName(Vec<u8>);
 
 impl EntryName {
     /// The owner of the entries that are no tenant's.
@@ -26,6 +26,12 @@ impl EntryName {
         owner_part(self)
     }
 
+    /// With room for most names, so that building one allocates once.
+    pub fn empty() -> Self {
+        Self(Vec::with_capacity(64))
+    }
+
+    #[inline]
     pub fn and(mut self, bytes: &[u8]) -> Self {
         self.0.extend_from_slice(bytes);
         self
@@ -33,7 +39,7 @@ impl EntryName {
 
     /// The entry whose presence stops all writes to the names that begin with the same `{owner}`.
     pub fn fence(&self) -> Self {
-        Self::from(self.owner_part()).and(b":t:fence")
+        Self::empty().and(self.owner_part()).and(b":t:fence")
     }
 }
 
@@ -43,7 +49,7 @@ pub(super) fn owner_part(name: &[u8]) -> &[u8] {
 
 impl From<&[u8]> for EntryName {
     fn from(bytes: &[u8]) -> Self {
-        Self(SmallVec::from_slice(bytes))
+        Self(bytes.to_vec())
     }
 }
 

@@ -32,9 +32,12 @@ impl List {
             Lapse::Earliest => self.expires.min(expires),
             Lapse::Latest => self.expires.max(expires),
         };
-        let mut new: HashMap<_, _> = ranking.entries.iter().map(|entry| (&entry.member, entry)).collect();
+        let mut new: HashMap<_, _> =
+            ranking.entries.iter().map(|entry| (&entry.member, entry)).collect();
         self.entries.retain(|old| match new.get(&old.member) {
-            Some(entry) if ranking.lapse == Lapse::Earliest && entry.score < old.score => new.remove(&old.member).is_some(),
+            Some(entry) if ranking.lapse == Lapse::Earliest && entry.score < old.score => {
+                new.remove(&old.member).is_some()
+            }
             replacement => replacement.is_none(),
         });
         self.entries.extend(new.into_values().cloned());

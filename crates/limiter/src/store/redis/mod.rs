@@ -139,7 +139,7 @@ impl RedisStore {
     }
 
     fn key(&self, name: &[u8]) -> Vec<u8> {
-        self.link.options.key(name).into_vec()
+        [self.link.options.prefix.as_bytes(), name].concat()
     }
 }
 
@@ -167,12 +167,6 @@ impl RedisOptions {
     /// Every script's first argument: the given time, or 0 for Redis's own.
     fn time(&self) -> u64 {
         self.clock.given().map_or(0, ebbgate_model::Timestamp::millis)
-    }
-
-    fn key(&self, name: &[u8]) -> smallvec::SmallVec<[u8; 96]> {
-        let mut key = smallvec::SmallVec::from_slice(self.prefix.as_bytes());
-        key.extend_from_slice(name);
-        key
     }
 
     /// `None` for another installation's key.

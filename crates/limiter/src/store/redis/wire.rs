@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use ebbgate_model::Timestamp;
 use foldhash::{HashMap, HashMapExt, HashSet};
-use redis::{ErrorKind, RedisResult, Script, Value};
+use redis::{Cmd, ErrorKind, RedisResult, Script, ServerErrorKind, Value};
 
 use super::{RedisOptions, lanes::Job, line::Line, with_clock};
 use crate::store::{Change, EntryName, Hold, Level, Mode, Outcome, Reading, Step};
@@ -32,14 +32,14 @@ pub(super) enum Answer {
     Fenced(Vec<EntryName>),
 }
 
-/// The client sends the script again only after NOSCRIPT, when Redis has not run it.
+/// The call is sent again only after NOSCRIPT, when Redis has not run it.
 pub(super) async fn call(
     line: &mut Line,
     options: &RedisOptions,
     jobs: &[Job],
 ) -> RedisResult<Answer> {
     let count = jobs.iter().map(|job| job.cells.len()).sum();
-    let mut call = COUNTERS.prepare_invoke();
+    let mut keys_in_order = Vec::with_capacity(count);
     // Keys and steps are sent once each, and cells refer to them by number, from 1.
     let (mut keys, mut steps) = (HashMap::with_capacity(count), HashMap::new());
     let (mut packed_steps, mut cells) = (Vec::new(), Vec::with_capacity(count * 5));
@@ -47,7 +47,7 @@ pub(super) async fn call(
         for (position, cell) in job.cells.iter().enumerate() {
             let (next_key, next_step) = (keys.len() as u16 + 1, steps.len() as u16 + 1);
             let key = keys.entry(&*cell.name).or_insert_with(|| {
-                call.key(options.key(&cell.name).as_slice());
+                keys_in_order.push(&*cell.name);
                 next_key
             });
             let step =
@@ -61,12 +61,29 @@ pub(super) async fn call(
             cells.push(u8::from(position + 1 == job.cells.len()));
         }
     }
-    let fences: HashSet<_> = jobs.iter().filter_map(Job::owner).collect();
-    for owner in &fences {
-        call.key(options.key(&EntryName::from(*owner).fence()).as_slice());
+    let owners: HashSet<_> = jobs.iter().filter_map(Job::owner).collect();
+    let fences: Vec<_> = owners.into_iter().map(|owner| EntryName::from(owner).fence()).collect();
+    keys_in_order.extend(fences.iter().map(|fence| &**fence));
+
+    // `ScriptInvocation` would allocate for each key.
+    let (mut call, mut key) =
+        (Cmd::with_capacity(count + 8, count * 64), options.prefix.clone().into_bytes());
+    call.arg("EVALSHA").arg(COUNTERS.get_hash()).arg(keys_in_order.len());
+    for name in keys_in_order {
+        key.truncate(options.prefix.len());
+        key.extend_from_slice(name);
+        call.arg(&key);
     }
     call.arg(options.time()).arg(packed_steps).arg(cells).arg(fences.len());
-    let reply = match call.invoke_async(line).await? {
+    let reply = match call.query_async(line).await {
+        Err(error) if error.kind() == ErrorKind::Server(ServerErrorKind::NoScript) => {
+            COUNTERS.load_async(line).await?;
+            call.query_async(line).await?
+        }
+        reply => reply?,
+    };
+
+    let reply = match reply {
         Value::BulkString(reply) => reply,
         fenced => {
             let keys: Vec<Vec<u8>> = redis::from_redis_value(fenced)?;

@@ -6,7 +6,8 @@
 --   step.look(step, counter, value)  lets time pass for the counter, or else for the one in the
 --                                    stored value, and returns it and whether the step fits
 --   step.finish(step, counter, changes, fits)  makes the change if told to, and returns the reading
--- A counter is a table with `expires`. When it needs writing, `dirty` is the function that packs it.
+-- A counter is a table with `expires`. When it needs writing, `dirty` is the function that packs it,
+-- and that says whether the stored value has the same length and expiry.
 -- `born` is when it was last charged while empty. A value begins with its kind: see `words.rs`.
 local ENFORCE, PEEK, CLEAR = 0, 2, 0
 
@@ -70,18 +71,24 @@ end
 
 -- Turning a number into text is slow, and most counters of a batch expire together.
 local lives = {}
-for key, name in ipairs(KEYS) do
+for key = 1, #KEYS do
   local counter = counters[key]
   local save = counter and counter.dirty
   if save and counter.expires > now then
-    local life = lives[counter.expires]
-    if not life then
-      life = string.format('%d', counter.expires - now + slack)
-      lives[counter.expires] = life
+    local value, in_place = save(counter)
+    if in_place then
+      -- It takes a third of the time of a SET with an expiry.
+      call('SETRANGE', KEYS[key], '0', value)
+    else
+      local life = lives[counter.expires]
+      if not life then
+        life = string.format('%d', counter.expires - now + slack)
+        lives[counter.expires] = life
+      end
+      call('SET', KEYS[key], value, 'PX', life)
     end
-    call('SET', name, save(counter), 'PX', life)
   elseif save or cleared[key] then
-    call('DEL', name)
+    call('DEL', KEYS[key])
   end
 end
 return table.concat(reply)

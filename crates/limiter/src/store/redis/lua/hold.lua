@@ -9,6 +9,8 @@ end
 
 local function look(step, counter, value)
   if not counter then
+    -- Nearly every check is of a hold that is not there.
+    if not value and step.action == CHECK then return nil, true end
     counter = { expires = 0, strikes = 0, ends = 0, mark = 0 }
     if value and read(VALUE, value) > now then
       counter.expires, counter.strikes, counter.ends, counter.mark = read(VALUE, value)
@@ -19,6 +21,7 @@ local function look(step, counter, value)
 end
 
 local function finish(step, counter, changes)
+  if not counter then return 0, 0, 0, 0 end
   if changes and step.action == RAISE then
     counter.ends, counter.mark = max(counter.ends, now + step.a), max(counter.mark, now + step.c)
     counter.strikes, counter.expires = max(counter.strikes, step.strikes), max(counter.expires, now + step.b)

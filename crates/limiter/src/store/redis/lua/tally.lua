@@ -11,6 +11,9 @@ local function save(counter)
   return pack('<BI6I6I6', 1, counter.expires, counter.total, counter.born)
 end
 
+-- The key is there, and has its expiry.
+local function overwrite(counter) return save(counter), true end
+
 local function look(step, counter, value)
   if not counter then
     local expires, total, born = 0, 0, 0
@@ -24,10 +27,10 @@ end
 local function charge(step, counter, changes)
   local total = counter.total
   if changes and step.amount > 0 then
-    if total == 0 then counter.born = now end
+    if total == 0 then counter.born, counter.dirty = now, save end
     total = total + step.amount
     if total > MAX_TOTAL then total = MAX_TOTAL end
-    counter.total, counter.expires, counter.dirty = total, step.ends, save
+    counter.total, counter.expires, counter.dirty = total, step.ends, counter.dirty or overwrite
   end
   return total, 0, step.ends, 0
 end
