@@ -1,4 +1,6 @@
 // Asks Ebbgate about one request: node check.mjs KEY
+import { fileURLToPath } from "node:url";
+
 const url = process.env.EBBGATE_URL ?? "http://127.0.0.1:8429";
 
 /**
@@ -15,6 +17,8 @@ export async function check(request) {
       signal: AbortSignal.timeout(1000),
     });
     await reply.arrayBuffer();
+    // Your own token is no fault of the client's.
+    if (reply.headers.get("x-ebbgate-error") === "invalid_token") return [503, {}];
     const headers = [...reply.headers].filter(([name]) => /^(ratelimit|retry-after)/.test(name));
     return [reply.status, Object.fromEntries(headers)];
   } catch {
@@ -22,5 +26,7 @@ export async function check(request) {
   }
 }
 
-const key = process.argv[2] ?? "";
-console.log(JSON.stringify(await check({ key, ip: "203.0.113.7", method: "GET", path: "/items" })));
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  const request = { key: process.argv[2] ?? "", ip: "192.0.2.1", method: "GET", path: "/items" };
+  console.log(JSON.stringify(await check(request)));
+}

@@ -20,9 +20,12 @@ def check(key: str, ip: str, method: str, path: str) -> tuple[int, dict[str, str
     except OSError:
         return 503, {}
     with reply:
+        # Your own token is no fault of the client's.
+        if reply.headers["x-ebbgate-error"] == "invalid_token":
+            return 503, {}
         headers = reply.headers.items()
         return reply.status, {name: value for name, value in headers if name.startswith(("ratelimit", "retry-after"))}
 
 
 if __name__ == "__main__":
-    print(json.dumps(check(sys.argv[1], "203.0.113.7", "GET", "/items")))
+    print(json.dumps(check(sys.argv[1], "192.0.2.1", "GET", "/items")))

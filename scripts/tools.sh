@@ -83,10 +83,17 @@ provide_node() {
   npm --prefix end2end ci --silent --no-audit --no-fund >&2
 }
 
+# For a program that Debian lacks. Usage: provide_from_conda PROGRAM
+provide_from_conda() {
+  PATH=$PATH:$cache/$1/bin
+  have "$1" || from_conda "$1" "$1" || fail "$1 is missing. Install it, or install micromamba so that this script can."
+}
+
 provide_linters() {
   provide shellcheck shellcheck shellcheck
   provide ruff ruff ruff
   provide mypy mypy mypy
+  provide_from_conda cargo-deny
   from_crates leptosfmt 0.1.33
   from_crates selene 0.29.0
   provide_node
@@ -117,11 +124,8 @@ provide_postgres() {
 
 # Debian's Caddy is too old for the recipe.
 provide_gateways() {
-  local program
   PATH=$PATH:/usr/sbin:$cache/nginx/sbin
   provide nginx nginx-light nginx
-  for program in caddy traefik; do
-    PATH=$PATH:$cache/$program/bin
-    have $program || from_conda $program $program || fail "$program is missing. Install it, or install micromamba so that this script can."
-  done
+  provide_from_conda caddy
+  provide_from_conda traefik
 }

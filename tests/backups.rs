@@ -74,6 +74,33 @@ async fn a_backup_goes_into_and_out_of_a_fleet() {
     }
 }
 
+#[tokio::test]
+#[ignore = "needs redis-server: ./dev test"]
+async fn a_restore_undoes_a_deletion_on_the_same_redis() {
+    let (redis, temporary) = (OwnRedis::start(), tempfile::tempdir().unwrap());
+    let (folder, store) = (temporary.path(), format!("--redis-url={}", redis.url()));
+    let node = Ebbgate::serve(folder, &[&store, "--store-deadline=30s"]);
+    let api = Remote::new(folder, &[], &node);
+    api.send(
+        "PUT",
+        "/v1/tenants/acme",
+        json!({"name": "Acme", "limits": [limit(9, "1d", json!({}))]}),
+    )
+    .await
+    .expect(200);
+    api.send("POST", "/v1/check", json!({"tenant": "acme"})).await.expect(200);
+    run(folder, &["backup", "backups/first", &store]).await.unwrap();
+    api.send("DELETE", "/v1/tenants/acme", json!(null)).await.expect(204);
+    node.stop("TERM");
+
+    run(folder, &["restore", "backups/first", "--data-dir=new"]).await.unwrap();
+    let node = Ebbgate::serve(folder, &[&store, "--store-deadline=30s", "--data-dir=new"]);
+    assert_eq!(
+        api.at(&node).send("POST", "/v1/check", json!({"tenant": "acme"})).await.remaining(),
+        [7]
+    );
+}
+
 /// Each folder in `fixtures` is as one version left it. See the README there.
 async fn open_fixtures(backend: Backend) {
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures");

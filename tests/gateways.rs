@@ -122,8 +122,7 @@ async fn without_ebbgate(program: &str, recipe: &str) -> ([u16; 2], u64) {
             .push(send(&gateway, Method::GET, "/", &[("x-api-key", "secret-key")]).await.status);
         took = began.elapsed().as_secs();
         assert!(
-            recipe == PORTAL
-                || ![CLIENT, "secret-key"].iter().any(|text| gateway.log().contains(text)),
+            ![CLIENT, "secret-key"].iter().any(|text| gateway.log().contains(text)),
             "{}",
             gateway.log()
         );

@@ -16,8 +16,7 @@ async fn cluster() -> (Vec<OwnRedis>, App) {
         server.until_it_says(&["CLUSTER", "INFO"], "cluster_slots_ok:16384").await;
         server.until_it_says(&["CLUSTER", "INFO"], "cluster_state:ok").await;
     }
-    let seeds: Vec<_> = servers.iter().map(OwnRedis::address).collect();
-    let app = app_at(&format!("redis+cluster://{}", seeds.join(",")), "2s").await;
+    let app = app_at(&format!("redis+cluster://{}", servers[0].address()), "2s").await;
     (servers, app)
 }
 
@@ -105,7 +104,11 @@ async fn a_slot_that_moves_keeps_its_counts() {
 #[ignore = "needs redis-server: ./dev test"]
 async fn a_lost_shard_degrades_only_its_own_tenants_until_its_replica_takes_over() {
     let (servers, app) = cluster().await;
-    let (_, lost) = place(&app, &servers, "acme").await;
+    // The one server that the URL names.
+    let lost = 0;
+    while place(&app, &servers, "acme").await.1 != lost {
+        app.delete("/v1/tenants/acme").await.expect(204);
+    }
     let mut elsewhere = 0;
     while place(&app, &servers, &format!("other-{elsewhere}")).await.1 == lost {
         elsewhere += 1;

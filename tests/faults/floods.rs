@@ -45,6 +45,11 @@ async fn a_flood_takes_half_of_a_store_and_no_counter(redis: Option<&OwnRedis>) 
     let whole_tenant = app.check(json!({"ip": "203.0.113.7", "peek": true})).await.remaining()[1];
     assert_eq!(whole_tenant, 100_000 - 6002 - allowed);
 
+    for _ in &app.nodes {
+        app.post("/v1/tenants/acme/reset", json!({"ip": "203.0.113.8"})).await.expect(200);
+    }
+    app.check(json!({"ip": "203.0.113.8"})).await.expect(200);
+
     app.limits([limit(2, "1h", json!({"per": ["ip"], "on_store_failure": "deny"}))]).await;
     app.check(json!({"ip": "203.0.113.9"})).await.expect(503);
 }

@@ -81,3 +81,15 @@ async fn a_demoted_server_counts_as_silent_until_it_is_a_master_again() {
     until_answering_is(&app, true).await;
     assert_eq!(app.allowed(11, json!({})).await, 10);
 }
+
+#[tokio::test]
+#[ignore = "needs redis-server: ./dev test"]
+async fn a_master_that_has_paused_is_used_again_without_its_sentinels() {
+    let ([master, _replica, mut sentinel], app) = watched().await;
+    sentinel.kill();
+    master.signal("STOP");
+    until_answering_is(&app, false).await;
+    master.signal("CONT");
+    until_answering_is(&app, true).await;
+    assert_eq!(app.allowed(10, json!({})).await, 6);
+}

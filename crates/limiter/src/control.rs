@@ -7,7 +7,7 @@ use crate::{
     check::Request,
     names::{Part, Subjects},
     rule::Rule,
-    store::{Cell, Cells, EntryName},
+    store::{Cell, Cells, EntryName, StoreError},
 };
 
 /// A person as typed, or as a denial names them.
@@ -47,8 +47,19 @@ impl Limiter {
         request: ResetRequest,
     ) -> Result<Vec<Name>, Error> {
         let (limits, cells) = self.counters_to_reset(policy, request)?;
-        self.apply(policy.tenant, cells).await?;
+        self.clear(policy.tenant, cells).await?;
         Ok(limits)
+    }
+
+    /// Also where this node has counted alone.
+    pub(crate) async fn clear(
+        &self,
+        tenant: &TenantPolicy,
+        cells: Cells,
+    ) -> Result<(), StoreError> {
+        self.fallback.apply(&cells)?;
+        self.apply(tenant, cells).await?;
+        Ok(())
     }
 
     fn counters_to_reset(

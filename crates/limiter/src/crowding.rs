@@ -4,13 +4,14 @@
 //! of what the others leave. The counters that it has go on being exact. Those that it would add
 //! are kept by each node alone, in the fallback store, which forgets rather than grows.
 
-use ebbgate_model::TenantId;
+use ebbgate_model::{TenantId, Timestamp};
 use foldhash::{HashMap, HashSet};
 
 use crate::{
     EntryKind, Limiter,
     store::{
-        Cell, Cells, EntryName, Fill, Hold, Level, Mode, Outcome, Reading, Step, Store, StoreError,
+        Cell, Cells, Change, EntryName, Fill, Hold, Level, Mode, Outcome, Reading, Receipt, Step,
+        Store, StoreError,
     },
 };
 
@@ -65,9 +66,20 @@ impl Limiter {
         }
         let local = self.fallback.apply(&near)?;
         let admitted = admitted && local.admits(&near);
+        let stored =
+            if admitted && !far.is_empty() { Some(store.apply(far.clone()).await) } else { None };
+        if stored
+            .as_ref()
+            .is_some_and(|stored| !stored.as_ref().is_ok_and(|stored| stored.admits(&far)))
+        {
+            let refunds = near
+                .iter()
+                .zip(&local.readings)
+                .filter_map(|(cell, reading)| refund(cell, reading, local.now));
+            self.fallback.apply(&refunds.collect::<Cells>())?;
+        }
         let mut local = local.readings.into_iter();
-        let stored = if admitted && !far.is_empty() { Some(store.apply(far).await?) } else { None };
-        let mut stored = stored.into_iter().flat_map(|stored| stored.readings);
+        let mut stored = stored.transpose()?.into_iter().flat_map(|stored| stored.readings);
         for ((reading, cell), new) in outcome.readings.iter_mut().zip(&cells).zip(new) {
             let far = (!new || matches!(cell.step, Step::Clear)).then(|| stored.next()).flatten();
             *reading = new.then(|| local.next()).flatten().or(far).unwrap_or(*reading);
@@ -76,12 +88,26 @@ impl Limiter {
     }
 }
 
+/// Takes back what `cell` has charged.
+fn refund(cell: &Cell, reading: &Reading, at: Timestamp) -> Option<Cell> {
+    let mut cell = cell.clone();
+    let (Step::Tally(_, change) | Step::Ledger(_, change) | Step::Drain(_, change)) =
+        &mut cell.step
+    else {
+        return None;
+    };
+    let Change::Charge { cost, .. } = *change else { return None };
+    *change = Change::Refund {
+        amount: cost,
+        of: Receipt { at, cost, height: reading.level.whole + reading.extra },
+    };
+    reading.fits.then_some(cell)
+}
+
 /// Whether the store lacks the entry, and clients can cause any number of its kind.
 fn is_new(cell: &Cell, reading: &Reading) -> bool {
-    let unbounded = match cell.name.kind() {
-        Some(EntryKind::Counter | EntryKind::Hold) => cell.name.is_personal(),
-        kind => kind == Some(EntryKind::Settled),
-    };
+    let unbounded = matches!(cell.name.kind(), Some(EntryKind::Counter | EntryKind::Hold))
+        && cell.name.is_personal();
     let holds = matches!(cell.step, Step::Hold(_)) && reading.ready_at.millis() > 0;
     unbounded && reading.level == Level::default() && !holds
 }

@@ -10,7 +10,7 @@ macro_rules! id {
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $type([u8; 8]);
 
-        text_type!($type + Serialize, $description, "x4Tq9LmB");
+        text_type!($type + Serialize, $description, "x4Tq9LmB", "^[A-Za-z0-9]{8}$");
 
         impl $type {
             /// Takes each character from `alphanumeric`, which yields ASCII letters and digits.

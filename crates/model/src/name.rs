@@ -13,7 +13,8 @@ pub struct Name(CompactString);
 text_type!(
     Name + Serialize,
     "1 to 64 lower-case letters, digits, `-`, `_` or `.`, starting with a letter or digit.",
-    "per-key"
+    "per-key",
+    "^[a-z0-9][a-z0-9._-]{0,63}$"
 );
 
 impl Name {

@@ -12,8 +12,8 @@ pub struct Malformed(pub &'static str);
 /// Deserializes a type through `FromStr` and documents it as a string. With `+ Serialize` it is
 /// also written through `Display`; subjects leave that out.
 macro_rules! text_type {
-    ($type:ident + Serialize, $description:literal, $example:literal) => {
-        $crate::text_type::text_type!($type, $description, $example);
+    ($type:ident + Serialize, $description:literal, $example:literal $(, $pattern:literal)?) => {
+        $crate::text_type::text_type!($type, $description, $example $(, $pattern)?);
 
         impl serde::Serialize for $type {
             fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -21,7 +21,7 @@ macro_rules! text_type {
             }
         }
     };
-    ($type:ident, $description:literal, $example:literal) => {
+    ($type:ident, $description:literal, $example:literal $(, $pattern:literal)?) => {
         impl<'de> serde::Deserialize<'de> for $type {
             fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
                 deserializer.deserialize_str($crate::text_type::Parse(std::marker::PhantomData))
@@ -34,6 +34,7 @@ macro_rules! text_type {
                     .schema_type(utoipa::openapi::Type::String)
                     .description(Some($description))
                     .examples([$example])
+                    $(.pattern(Some($pattern)))?
                     .into()
             }
         }

@@ -7,7 +7,8 @@ use crate::{Database, Error, Result, database::insert_rows};
 
 /// What must not come back to life with a restore.
 const LEFT_OUT: [&str; 4] = ["sessions", "links", "nodes", "usage_receipts"];
-const ROWS_PER_STATEMENT: usize = 200;
+/// Binding takes SQLite time in the square of their number.
+const ROWS_PER_STATEMENT: usize = 16;
 
 struct Table {
     name: String,

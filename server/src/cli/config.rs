@@ -6,7 +6,7 @@ use std::{
     path::PathBuf,
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use ebbgate_model::{Applying, Config, Difference, Label, Name, TenantSettings, words};
 use reqwest::{Client, RequestBuilder};
@@ -46,6 +46,7 @@ pub async fn export(remote: Remote) -> Result<()> {
 
 pub async fn apply(Apply { file, dry_run, prune, remote }: Apply) -> Result<()> {
     let config = document::read(&file, 16).with_context(|| format!("in {}", file.display()))?;
+    ensure!(!config.is_empty(), "{} holds no settings", file.display());
     let query = serde_urlencoded::to_string(Applying { dry_run, prune })?;
     let request =
         Client::builder().build()?.put(format!("{}?{query}", remote.address())).json(&config);

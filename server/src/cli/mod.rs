@@ -86,7 +86,7 @@ impl Cli {
             Command::Restore { folder, storage } => {
                 backup::restore(&folder, &storage).await?;
                 println!(
-                    "Restored. Repeat the revocations and erasures that came after the backup."
+                    "Restored. Repeat the revocations and removals of accounts that came after the backup."
                 );
                 Ok(())
             }

@@ -24,6 +24,12 @@ pub enum Command {
 impl Command {
     pub async fn run(self) -> anyhow::Result<()> {
         let Self::Create { role, name, storage } = self;
+        if storage.ensure_exists().is_err() {
+            eprintln!(
+                "This begins a new installation in {}. For one that exists, give its --data-dir.",
+                storage.path("").display()
+            );
+        }
         let database = storage.open_database(Clock::SYSTEM).await?;
         let issued = database
             .create_token(&Actor::OPERATOR, NewToken { name, role, expires_at: None })

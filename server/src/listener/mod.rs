@@ -56,6 +56,9 @@ pub async fn serve(listener: TcpListener, routes: Routes, stopping: Cancellation
             continue;
         };
         let _ = stream.set_nodelay(true);
+        // Ends a connection whose client has stopped reading.
+        #[cfg(target_os = "linux")]
+        let _ = socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(NEXT_REQUEST_WITHIN));
         let (routes, bodies, stopping) = (routes.clone(), bodies.clone(), stopping.child_token());
         tokio::spawn(async move {
             converse(stream, &bodies, &stopping, |request| routes.answer(request, peer)).await;

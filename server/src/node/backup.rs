@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use ebbgate_limiter::{Clock, copy_impersonal};
 use ebbgate_model::Name;
 use ebbgate_service::{Database, Service};
+use futures_util::future::join_all;
 
 use super::{secret, stores};
 use crate::cli::{Connections, DATABASE, Storage};
@@ -40,7 +41,9 @@ pub async fn make(folder: &Path, storage: &Storage, connections: &Connections) -
     let counters = counters.await;
     fs::rename(draft.path(), folder)
         .with_context(|| format!("cannot write {}", folder.display()))?;
-    counters.with_context(|| format!("{} has the settings, and not all counters", folder.display()))
+    counters.with_context(|| {
+        format!("the backup in `{}` has the settings, but not all counters", folder.display())
+    })
 }
 
 async fn copy_counters(service: &Service, folder: &Path) -> Result<()> {
@@ -48,14 +51,14 @@ async fn copy_counters(service: &Service, folder: &Path) -> Result<()> {
         service.has_the_nodes_stores().await?,
         "give the --redis-url, --store and --node-name of `serve`"
     );
-    for name in service.store_names() {
+    let copy = async |name: Name| {
         let copy = stores::load(&folder.join(stores::snapshot(&name)), &Clock::SYSTEM)?;
         copy_impersonal(service.store(&name)?, &copy)
             .await
             .with_context(|| format!("cannot read the store `{name}`"))?;
-        copy.persist().await?;
-    }
-    Ok(())
+        Ok(copy.persist().await?)
+    };
+    join_all(service.store_names().into_iter().map(copy)).await.into_iter().collect()
 }
 
 /// The next node to start carries the counters on to Redis, if it has one.
@@ -100,7 +103,9 @@ fn private_folder(parent: &Path) -> Result<tempfile::TempDir> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.tempdir_in(parent).with_context(|| format!("cannot write to {}", parent.display()))
+    fs::create_dir_all(parent)
+        .and_then(|()| builder.tempdir_in(parent))
+        .with_context(|| format!("cannot write to {}", parent.display()))
 }
 
 async fn open_sqlite(folder: &Path) -> Result<Database> {

@@ -64,7 +64,7 @@ impl Limiter {
     ) -> Result<bool, StoreError> {
         let pause = tenant.outbound.then(|| EntryName::pause(tenant.id));
         let Some(counter) = refused.counter.clone().or(pause) else { return Ok(false) };
-        self.apply(tenant, counter.clearing().into()).await.map(|_| true)
+        self.clear(tenant, counter.clearing().into()).await.map(|()| true)
     }
 
     /// For each, until when the same counter or block goes on refusing, if it still does.

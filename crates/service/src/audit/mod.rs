@@ -61,9 +61,10 @@ impl Service {
         let size = request.size()?;
         let tenant = self.tenant_or_all(actor, filter.tenant.as_ref()).await?;
         let of_tenant = if tenant.is_some() { "tenant_id = $6" } else { "$6 = ''" };
+        // `+ 0` keeps SQLite off the index on time, with which it would sort the whole log for each page.
         let rows: Vec<AuditRow> = sqlx::query_as(AssertSqlSafe(format!(
             "SELECT * FROM audit_log
-             WHERE position < $1 AND at >= $3 AND at <= $4 AND action LIKE $5 ESCAPE '!' AND {of_tenant}
+             WHERE position < $1 AND at + 0 BETWEEN $3 AND $4 AND action LIKE $5 ESCAPE '!' AND {of_tenant}
              ORDER BY position DESC LIMIT $2"
         )))
         .bind(request.position()?.unwrap_or(i64::MAX))

@@ -21,6 +21,7 @@ impl Service {
         {
             self.take_on(&mut change, kind, name).await?;
         }
+        self.lift_stale_fences(&mut change).await?;
         self.announce_presence(change.sql()).await?;
         self.commit_and_review(change).await?;
         self.heartbeat().await
@@ -48,6 +49,21 @@ impl Service {
             }
         }
         Ok(true)
+    }
+
+    /// A restored database can place a tenant in a store that it has left since the backup. No move
+    /// can be raising a fence now, as `change` holds the lock.
+    async fn lift_stale_fences(&self, change: &mut Change) -> Result<()> {
+        for (name, _) in self.limiter.stores().iter().filter(|(_, store)| store.is_answering()) {
+            let ids: Vec<String> = sqlx::query_scalar("SELECT id FROM tenants WHERE store = $1")
+                .bind(&**name)
+                .fetch_all(change.sql())
+                .await?;
+            let tenants = ids.iter().map(|id| id.parse()).collect::<Result<Vec<_>, _>>()?;
+            // A node starts without a store that fails.
+            let _ = self.limiter.unfence(name, &tenants).await;
+        }
+        Ok(())
     }
 
     async fn ensure_stores_suffice(&self, change: &mut Change) -> Result<()> {

@@ -10,7 +10,10 @@ mod upkeep;
 mod watch;
 mod wire;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, atomic::AtomicU64},
+    time::Duration,
+};
 
 use ebbgate_model::Name;
 use foldhash::HashMap;
@@ -52,6 +55,8 @@ struct Link {
     options: RedisOptions,
     /// `None` until a dial has succeeded.
     connection: RwLock<Option<Connection>>,
+    /// How many have.
+    dials: AtomicU64,
     lanes: Mutex<Lanes>,
 }
 
@@ -63,12 +68,13 @@ impl RedisStore {
             topology,
             options,
             connection: RwLock::default(),
+            dials: 0.into(),
             lanes: Mutex::default(),
         });
         let lane = link.lane_of(EntryName::STORE);
         link.lanes.lock().silent.insert(lane, EntryName::probe(EntryName::STORE));
         match link.recover(link.options.patience()).await {
-            Err(error) if error.kind() == ErrorKind::AuthenticationFailed => return Err(error),
+            Err(error) if is_about_the_login(&error) => return Err(error),
             Err(error) => link.lanes.lock().cause = cause(&error),
             Ok(()) => {}
         }
@@ -177,6 +183,13 @@ impl RedisOptions {
 
 fn with_clock(script: &str) -> Script {
     Script::new(&[include_str!("lua/clock.lua"), script].concat())
+}
+
+/// The Cluster client passes on only the text of what a server has said.
+fn is_about_the_login(error: &RedisError) -> bool {
+    let text = error.to_string();
+    error.kind() == ErrorKind::AuthenticationFailed
+        || ["NOAUTH", "WRONGPASS", "AuthenticationFailed"].iter().any(|word| text.contains(word))
 }
 
 /// Of Redis's own errors only the code, as the rest may quote the command, and so a pseudonym.

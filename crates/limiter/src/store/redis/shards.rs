@@ -1,6 +1,9 @@
 //! What has to be asked of each master: its keys, and how full it is.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::atomic::Ordering,
+};
 
 use redis::{InfoDict, Value, cluster_routing::Slot, cmd, pipe};
 
@@ -10,17 +13,34 @@ use crate::store::{EntryName, Fill, StoreError};
 /// More than most counters take.
 const BYTES_PER_ENTRY: u64 = 250;
 
-/// The first slot of each range, and its master's id. Empty for a single server.
-#[derive(PartialEq, Default)]
-struct Layout(BTreeMap<u16, Vec<u8>>);
+#[derive(PartialEq)]
+struct Layout {
+    /// A cursor is good only on the server that gave it, and a dial may lead to another.
+    dials: u64,
+    /// The first slot of each range, and its master. Empty for a single server.
+    ranges: BTreeMap<u16, (String, u16)>,
+}
 
 impl Layout {
     /// One for each master.
     fn lanes(&self) -> Vec<Lane> {
         let masters: BTreeMap<_, _> =
-            self.0.iter().map(|(slot, master)| (master, Slot::new(*slot))).collect();
+            self.ranges.iter().map(|(slot, master)| (master, Slot::new(*slot))).collect();
         if masters.is_empty() { vec![None] } else { masters.into_values().collect() }
     }
+}
+
+/// The first slot of a range in `CLUSTER SLOTS`, and its servers, the master first.
+fn read_range(range: &[Value]) -> Option<(u16, Vec<(String, u16)>)> {
+    let server = |server: &Value| match server.as_sequence()? {
+        [host, Value::Int(port), ..] => Some((
+            redis::from_redis_value_ref(host).unwrap_or_default(),
+            u16::try_from(*port).ok()?,
+        )),
+        _ => None,
+    };
+    let [Value::Int(first), _, servers @ ..] = range else { return None };
+    Some((u16::try_from(*first).ok()?, servers.iter().filter_map(server).collect()))
 }
 
 /// How far a walk has come.
@@ -38,23 +58,27 @@ impl RedisStore {
     }
 
     async fn layout(&self) -> Result<Layout, StoreError> {
-        let lane = self.link.lane_of(EntryName::STORE);
-        if lane.is_none() {
-            return Ok(Layout::default());
+        let (lane, mut ranges) = (self.link.lane_of(EntryName::STORE), Vec::<Vec<Value>>::new());
+        let dials = self.link.dials.load(Ordering::Relaxed);
+        if lane.is_some() {
+            ranges = self
+                .checked(cmd("CLUSTER").arg("SLOTS").query_async(&mut self.patient(lane)?).await)?;
         }
-        let ranges: Vec<Vec<Value>> =
-            self.checked(cmd("CLUSTER").arg("SLOTS").query_async(&mut self.patient(lane)?).await)?;
-        let range = |range: &Vec<Value>| match &**range {
-            [Value::Int(first), _, Value::Array(master), ..] => match master.get(2)? {
-                Value::BulkString(id) => Some((u16::try_from(*first).ok()?, id.clone())),
-                _ => None,
-            },
-            _ => None,
-        };
-        ranges.iter().map(range).collect::<Option<_>>().map(Layout).ok_or(StoreError::Unavailable)
+        let ranges: Vec<_> = ranges.iter().filter_map(|range| read_range(range)).collect();
+        let members: BTreeSet<_> = ranges
+            .iter()
+            .flat_map(|(_, servers)| servers)
+            .filter(|(host, _)| !host.is_empty())
+            .cloned()
+            .collect();
+        self.link.topology.remember(members.into_iter().collect());
+        let masters = ranges
+            .into_iter()
+            .filter_map(|(first, servers)| Some((first, servers.into_iter().next()?)));
+        Ok(Layout { dials, ranges: masters.collect() })
     }
 
-    /// `None` at the end. If slots have changed hands meanwhile, it begins again.
+    /// `None` at the end. If keys have changed servers meanwhile, it begins again.
     pub(in crate::store) async fn scan(
         &self,
         prefix: &[u8],

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use redis::{
-    AsyncConnectionConfig, Client, ConnectionInfo, ErrorKind, IntoConnectionInfo, RedisError,
-    RedisResult, TlsMode,
+    AsyncConnectionConfig, Client, ConnectionAddr, ConnectionInfo, ErrorKind, IntoConnectionInfo,
+    RedisError, RedisResult, TlsMode,
     cluster::ClusterClient,
     sentinel::{Sentinel, SentinelNodeConnectionInfo},
 };
@@ -20,8 +20,16 @@ pub(super) struct Topology {
 
 enum Servers {
     One(Client),
-    Watched { sentinels: Box<Mutex<Sentinel>>, master: String, login: SentinelNodeConnectionInfo },
-    Cluster(Box<ClusterClient>),
+    Watched {
+        sentinels: Box<Mutex<Sentinel>>,
+        master: String,
+        login: SentinelNodeConnectionInfo,
+    },
+    /// The URL's servers, and all that the Cluster had when last asked.
+    Cluster {
+        seeds: Vec<ConnectionInfo>,
+        members: parking_lot::Mutex<Vec<(String, u16)>>,
+    },
 }
 
 impl Topology {
@@ -41,9 +49,7 @@ impl Topology {
     fn cluster(url: &Parts) -> RedisResult<Self> {
         let seeds = url.servers(url.login, url.path)?;
         let address = format!("cluster {}", addresses(&seeds));
-        // The client would also repeat a call whose reply was lost.
-        let client = ClusterClient::builder(seeds).retries(0).build()?;
-        Ok(Self { address, servers: Servers::Cluster(client.into()) })
+        Ok(Self { address, servers: Servers::Cluster { seeds, members: Vec::new().into() } })
     }
 
     fn watched(url: &Parts) -> RedisResult<Self> {
@@ -69,14 +75,28 @@ impl Topology {
     }
 
     pub fn is_cluster(&self) -> bool {
-        matches!(self.servers, Servers::Cluster(_))
+        matches!(self.servers, Servers::Cluster { .. })
+    }
+
+    /// So that a Cluster can be dialled when the servers in its URL are gone.
+    pub fn remember(&self, hosts: Vec<(String, u16)>) {
+        if let Servers::Cluster { members, .. } = &self.servers {
+            *members.lock() = hosts;
+        }
     }
 
     /// The connection has no time-outs of its own: each [line](super::line::Line) has one.
     pub async fn dial(&self, within: Duration) -> RedisResult<Connection> {
         let dial = async {
             let client = match &self.servers {
-                Servers::Cluster(client) => {
+                Servers::Cluster { seeds, members } => {
+                    let mut servers: Vec<_> =
+                        members.lock().iter().map(|member| moved(&seeds[0], member)).collect();
+                    servers.retain(|server| seeds.iter().all(|seed| seed.addr() != server.addr()));
+                    // The client would also repeat a call whose reply was lost.
+                    let client = ClusterClient::builder([seeds.clone(), servers].concat())
+                        .retries(0)
+                        .build()?;
                     return client.get_async_connection().await.map(Connection::Cluster);
                 }
                 Servers::One(client) => client.clone(),
@@ -128,6 +148,17 @@ impl<'a> Parts<'a> {
         let url = |host| format!("{}://{login}@{host}/{database}", self.scheme);
         self.hosts.split(',').map(|host| url(host).into_connection_info()).collect()
     }
+}
+
+/// With the same login and TLS.
+fn moved(server: &ConnectionInfo, to: &(String, u16)) -> ConnectionInfo {
+    let mut address = server.addr().clone();
+    if let ConnectionAddr::Tcp(host, port) | ConnectionAddr::TcpTls { host, port, .. } =
+        &mut address
+    {
+        (*host, *port) = to.clone();
+    }
+    server.clone().set_addr(address)
 }
 
 fn addresses(servers: &[ConnectionInfo]) -> String {

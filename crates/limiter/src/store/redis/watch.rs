@@ -1,7 +1,7 @@
 //! Notices that Redis has gone or been replaced, and finds the way back to it.
 
 use std::{
-    sync::{Arc, Weak},
+    sync::{Arc, Weak, atomic::Ordering},
     time::Duration,
 };
 
@@ -11,7 +11,12 @@ use rand::seq::IteratorRandom;
 use redis::{RedisError, RedisResult};
 use tokio::time::sleep;
 
-use super::{Link, cause, lanes::Job, line::Lane, wire};
+use super::{
+    Link, cause,
+    lanes::Job,
+    line::{Connection, Lane},
+    wire,
+};
 use crate::store::{Cell, EntryName};
 
 const EVERY: Duration = Duration::from_millis(250);
@@ -54,14 +59,16 @@ impl Link {
             && let Ok(connection) = self.topology.dial(patience).await
         {
             tracing::warn!(store = %self.options.name, "the Sentinels have named a new master");
-            *self.connection.write() = Some(connection);
+            self.replace(connection);
         }
         let _ = self.apply(Vec::new()).await;
     }
 
     /// Dials anew, and opens each lane that takes a write `within` that time.
     pub async fn recover(&self, within: Duration) -> RedisResult<()> {
-        *self.connection.write() = Some(self.topology.dial(self.options.patience()).await?);
+        // The old connection may be good even so, as when only the Sentinels are away.
+        let dialled =
+            self.topology.dial(self.options.patience()).await.map(|new| self.replace(new));
         while !self.is_answering() {
             let silent = self
                 .lanes
@@ -74,10 +81,15 @@ impl Link {
                 join_all(silent.into_iter().map(|(lane, entry)| self.probe(lane, entry, within)))
                     .await;
             if probes.iter().all(Result::is_err) {
-                return probes.into_iter().collect();
+                return dialled.and(probes.into_iter().collect());
             }
         }
         Ok(())
+    }
+
+    fn replace(&self, connection: Connection) {
+        self.dials.fetch_add(1, Ordering::Relaxed);
+        *self.connection.write() = Some(connection);
     }
 
     /// It writes, since a Redis that is full or read-only still answers reads.
