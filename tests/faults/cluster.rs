@@ -69,7 +69,7 @@ async fn checks_denials_and_erasures_reach_every_shard() {
         let held = app.access(json!({"ip": "::1"})).await;
         ["counters", "denials"].map(|kind| held[kind].as_array().unwrap().len())
     };
-    assert_eq!(held().await, [12, 12]);
+    assert_eq!(held().await, [24, 12], "each counter, and its place among the busiest");
     app.post("/v1/privacy/erase", json!({"ip": "::1", "reference": "DSR-E"})).await.expect(200);
     assert_eq!(held().await, [0, 0]);
 

@@ -22,7 +22,9 @@ pub struct Whose {
 }
 
 /// List dashboard accounts
-#[utoipa::path(get, path = "/v1/accounts", tag = "Accounts", params(Whose), responses((status = OK, body = Page<Member>)))]
+#[utoipa::path(get, path = "/v1/accounts", tag = "Accounts", params(Whose),
+    responses((status = OK, body = Page<Member>)),
+)]
 pub async fn list(
     Caller { service, actor }: Caller,
     Asked(query): Asked<Whose>,
@@ -32,7 +34,9 @@ pub async fn list(
 }
 
 /// Invite someone, with a link that is shown only now
-#[utoipa::path(post, path = "/v1/accounts", tag = "Accounts", request_body = NewMember, responses((status = CREATED, body = IssuedLink)))]
+#[utoipa::path(post, path = "/v1/accounts", tag = "Accounts", request_body = NewMember,
+    responses((status = CREATED, body = IssuedLink)),
+)]
 pub async fn invite(
     State(api): State<Api>,
     Caller { service, actor }: Caller,
@@ -42,13 +46,18 @@ pub async fn invite(
 }
 
 /// Read an account
-#[utoipa::path(get, path = "/v1/accounts/{id}", tag = "Accounts", params(("id" = AccountId, Path)), responses((status = OK, body = Member)))]
+#[utoipa::path(get, path = "/v1/accounts/{id}", tag = "Accounts", params(("id" = AccountId, Path)),
+    responses((status = OK, body = Member)),
+)]
 pub async fn get(Caller { service, actor }: Caller, At(id): At<AccountId>) -> Reply<Json<Member>> {
     Ok(Json(service.member(&actor, id).await?))
 }
 
 /// Change an account's role
-#[utoipa::path(patch, path = "/v1/accounts/{id}", tag = "Accounts", params(("id" = AccountId, Path)), request_body = MemberChange, responses((status = OK, body = Member)))]
+#[utoipa::path(patch, path = "/v1/accounts/{id}", tag = "Accounts",
+    params(("id" = AccountId, Path)), request_body = MemberChange,
+    responses((status = OK, body = Member)),
+)]
 pub async fn change(
     Caller { service, actor }: Caller,
     At(id): At<AccountId>,
@@ -58,14 +67,20 @@ pub async fn change(
 }
 
 /// Delete an account, unless it is the last administrator's
-#[utoipa::path(delete, path = "/v1/accounts/{id}", tag = "Accounts", params(("id" = AccountId, Path)), responses((status = NO_CONTENT)))]
+#[utoipa::path(delete, path = "/v1/accounts/{id}", tag = "Accounts",
+    params(("id" = AccountId, Path)),
+    responses((status = NO_CONTENT)),
+)]
 pub async fn remove(Caller { service, actor }: Caller, At(id): At<AccountId>) -> Reply<StatusCode> {
     service.remove_member(&actor, id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
 /// Make a link that sets an account's password, once
-#[utoipa::path(post, path = "/v1/accounts/{id}/link", tag = "Accounts", params(("id" = AccountId, Path)), responses((status = OK, body = IssuedLink)))]
+#[utoipa::path(post, path = "/v1/accounts/{id}/link", tag = "Accounts",
+    params(("id" = AccountId, Path)),
+    responses((status = OK, body = IssuedLink)),
+)]
 pub async fn link(
     State(api): State<Api>,
     Caller { service, actor }: Caller,
@@ -75,7 +90,10 @@ pub async fn link(
 }
 
 /// Remove an account's second factor
-#[utoipa::path(delete, path = "/v1/accounts/{id}/second-factor", tag = "Accounts", params(("id" = AccountId, Path)), responses((status = NO_CONTENT)))]
+#[utoipa::path(delete, path = "/v1/accounts/{id}/second-factor", tag = "Accounts",
+    params(("id" = AccountId, Path)),
+    responses((status = NO_CONTENT)),
+)]
 pub async fn remove_second_factor(
     Caller { service, actor }: Caller,
     At(id): At<AccountId>,
@@ -85,7 +103,10 @@ pub async fn remove_second_factor(
 }
 
 /// Export everything that is held about an account
-#[utoipa::path(get, path = "/v1/accounts/{id}/export", tag = "Accounts", params(("id" = AccountId, Path)), responses((status = OK, body = MemberExport)))]
+#[utoipa::path(get, path = "/v1/accounts/{id}/export", tag = "Accounts",
+    params(("id" = AccountId, Path)),
+    responses((status = OK, body = MemberExport)),
+)]
 pub async fn export(
     Caller { service, actor }: Caller,
     At(id): At<AccountId>,

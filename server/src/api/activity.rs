@@ -14,7 +14,10 @@ use super::{
 /// See what is left of a tenant's and its keys' budgets
 ///
 /// It spends nothing. `limit` counts keys. For one address, user or route, peek with `/v1/check`.
-#[utoipa::path(get, path = "/v1/tenants/{slug}/budgets", tag = "Activity", params(("slug" = Name, Path), PageRequest), responses((status = OK, body = Page<Budget>)))]
+#[utoipa::path(get, path = "/v1/tenants/{slug}/budgets", tag = "Activity",
+    params(("slug" = Name, Path), PageRequest),
+    responses((status = OK, body = Page<Budget>)),
+)]
 pub async fn budgets(
     Caller { service, actor }: Caller,
     At(slug): At<Name>,
@@ -31,7 +34,10 @@ pub struct OfKey {
 }
 
 /// See each limit in force, with its busiest counters and its forecast
-#[utoipa::path(get, path = "/v1/tenants/{slug}/limits", tag = "Activity", params(("slug" = Name, Path), OfKey), responses((status = OK, body = Page<LimitUse>)))]
+#[utoipa::path(get, path = "/v1/tenants/{slug}/limits", tag = "Activity",
+    params(("slug" = Name, Path), OfKey),
+    responses((status = OK, body = Page<LimitUse>)),
+)]
 pub async fn limits(
     Caller { service, actor }: Caller,
     At(slug): At<Name>,
@@ -69,7 +75,10 @@ impl Denials {
 /// List a tenant's denials, the newest first
 ///
 /// With a filter, a page may be short or empty and still have a `next`.
-#[utoipa::path(get, path = "/v1/tenants/{slug}/denials", tag = "Activity", params(("slug" = Name, Path), Denials), responses((status = OK, body = Page<Denial>)))]
+#[utoipa::path(get, path = "/v1/tenants/{slug}/denials", tag = "Activity",
+    params(("slug" = Name, Path), Denials),
+    responses((status = OK, body = Page<Denial>)),
+)]
 pub async fn denials(
     Caller { service, actor }: Caller,
     At(slug): At<Name>,
@@ -80,7 +89,9 @@ pub async fn denials(
 }
 
 /// List the newest denials of the 24 tenants that were last refused
-#[utoipa::path(get, path = "/v1/denials", tag = "Activity", params(Denials), responses((status = OK, body = DenialList)))]
+#[utoipa::path(get, path = "/v1/denials", tag = "Activity", params(Denials),
+    responses((status = OK, body = DenialList)),
+)]
 pub async fn latest_denials(
     Caller { service, actor }: Caller,
     Asked(query): Asked<Denials>,
@@ -109,7 +120,9 @@ pub async fn denial(
 }
 
 /// See the whole installation at a glance
-#[utoipa::path(get, path = "/v1/overview", tag = "Activity", params(Over), responses((status = OK, body = Overview)))]
+#[utoipa::path(get, path = "/v1/overview", tag = "Activity", params(Over),
+    responses((status = OK, body = Overview)),
+)]
 pub async fn overview(
     Caller { service, actor }: Caller,
     Asked(over): Asked<Over>,
@@ -135,7 +148,10 @@ pub struct Over {
 }
 
 /// Count a tenant's decisions over the last 24 hours, 7 days or 30 days
-#[utoipa::path(get, path = "/v1/tenants/{slug}/usage", tag = "Activity", params(("slug" = Name, Path), Over), responses((status = OK, body = Page<UsagePoint>)))]
+#[utoipa::path(get, path = "/v1/tenants/{slug}/usage", tag = "Activity",
+    params(("slug" = Name, Path), Over),
+    responses((status = OK, body = Page<UsagePoint>)),
+)]
 pub async fn usage(
     Caller { service, actor }: Caller,
     At(slug): At<Name>,
@@ -154,7 +170,9 @@ pub struct Logins {
 }
 
 /// Count failed logins over time, and list who is locked out
-#[utoipa::path(get, path = "/v1/lockouts", tag = "Activity", params(Logins), responses((status = OK, body = LoginActivity)))]
+#[utoipa::path(get, path = "/v1/lockouts", tag = "Activity", params(Logins),
+    responses((status = OK, body = LoginActivity)),
+)]
 pub async fn logins(
     Caller { service, actor }: Caller,
     Asked(query): Asked<Logins>,
@@ -180,7 +198,9 @@ pub struct Audit {
 }
 
 /// Read the audit log, the newest first
-#[utoipa::path(get, path = "/v1/audit", tag = "Activity", params(Audit), responses((status = OK, body = Page<AuditEntry>)))]
+#[utoipa::path(get, path = "/v1/audit", tag = "Activity", params(Audit),
+    responses((status = OK, body = Page<AuditEntry>)),
+)]
 pub async fn audit_log(
     Caller { service, actor }: Caller,
     Asked(query): Asked<Audit>,

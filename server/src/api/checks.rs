@@ -58,7 +58,9 @@ enum BatchResult {
 }
 
 /// Decide up to 1,000 checks, in order and each alone
-#[utoipa::path(post, path = "/v1/check/batch", tag = "Deciding", request_body = Batch, responses((status = OK, body = BatchResults)))]
+#[utoipa::path(post, path = "/v1/check/batch", tag = "Deciding", request_body = Batch,
+    responses((status = OK, body = BatchResults)),
+)]
 pub async fn batch(
     Caller { service, actor }: Caller,
     request: Request,
@@ -84,7 +86,9 @@ pub async fn batch(
 /// Correct a reservation to its real cost, and free its leases
 ///
 /// Less than was reserved is refunded, and more becomes debt. A repeat changes nothing.
-#[utoipa::path(post, path = "/v1/settle", tag = "Deciding", request_body = SettleRequest, responses((status = OK, body = Settlement)))]
+#[utoipa::path(post, path = "/v1/settle", tag = "Deciding", request_body = SettleRequest,
+    responses((status = OK, body = Settlement)),
+)]
 pub async fn settle(
     Caller { service, actor }: Caller,
     Body(request): Body<SettleRequest>,

@@ -48,7 +48,10 @@ pub async fn unblock(
 }
 
 /// Say why an address, user or account is being refused
-#[utoipa::path(post, path = "/v1/explain", tag = "Control", params(OfTenant), request_body = SubjectRequest, responses((status = OK, body = Explanation)))]
+#[utoipa::path(post, path = "/v1/explain", tag = "Control", params(OfTenant),
+    request_body = SubjectRequest,
+    responses((status = OK, body = Explanation)),
+)]
 pub async fn explain(
     Caller { service, actor }: Caller,
     Asked(of): Asked<OfTenant>,
@@ -58,7 +61,10 @@ pub async fn explain(
 }
 
 /// See which limits a request would meet, and its headers, without spending
-#[utoipa::path(post, path = "/v1/tenants/{slug}/try", tag = "Control", params(("slug" = Name, Path)), request_body = TrialRequest, responses((status = OK, body = Trial)))]
+#[utoipa::path(post, path = "/v1/tenants/{slug}/try", tag = "Control",
+    params(("slug" = Name, Path)), request_body = TrialRequest,
+    responses((status = OK, body = Trial)),
+)]
 pub async fn try_request(
     Caller { service, actor }: Caller,
     At(slug): At<Name>,
@@ -68,7 +74,10 @@ pub async fn try_request(
 }
 
 /// Reset the counter behind a denial, with its penalty or lockout
-#[utoipa::path(post, path = "/v1/tenants/{slug}/denials/{denial}/reset", tag = "Control", params(("slug" = Name, Path), ("denial" = DenialId, Path)), responses((status = OK, body = Reset)))]
+#[utoipa::path(post, path = "/v1/tenants/{slug}/denials/{denial}/reset", tag = "Control",
+    params(("slug" = Name, Path), ("denial" = DenialId, Path)),
+    responses((status = OK, body = Reset)),
+)]
 pub async fn reset_denial(
     Caller { service, actor }: Caller,
     At((slug, id)): AtDenial,
@@ -77,7 +86,10 @@ pub async fn reset_denial(
 }
 
 /// Block someone whom a denial names
-#[utoipa::path(post, path = "/v1/tenants/{slug}/denials/{denial}/block", tag = "Control", params(("slug" = Name, Path), ("denial" = DenialId, Path)), request_body = DenialBlock, responses((status = OK, body = Block)))]
+#[utoipa::path(post, path = "/v1/tenants/{slug}/denials/{denial}/block", tag = "Control",
+    params(("slug" = Name, Path), ("denial" = DenialId, Path)), request_body = DenialBlock,
+    responses((status = OK, body = Block)),
+)]
 pub async fn block_denied(
     Caller { service, actor }: Caller,
     At((slug, id)): AtDenial,
@@ -87,7 +99,10 @@ pub async fn block_denied(
 }
 
 /// Lift the block of someone whom a denial names
-#[utoipa::path(post, path = "/v1/tenants/{slug}/denials/{denial}/unblock", tag = "Control", params(("slug" = Name, Path), ("denial" = DenialId, Path)), request_body = DenialSubject, responses((status = NO_CONTENT)))]
+#[utoipa::path(post, path = "/v1/tenants/{slug}/denials/{denial}/unblock", tag = "Control",
+    params(("slug" = Name, Path), ("denial" = DenialId, Path)), request_body = DenialSubject,
+    responses((status = NO_CONTENT)),
+)]
 pub async fn unblock_denied(
     Caller { service, actor }: Caller,
     At((slug, id)): AtDenial,

@@ -26,7 +26,9 @@ pub struct Denials {
 }
 
 /// Export denials
-#[utoipa::path(get, path = "/v1/exports/denials", tag = "Exports", params(Denials), responses((status = OK, content((Object = "application/json"), (String = "text/csv")))))]
+#[utoipa::path(get, path = "/v1/exports/denials", tag = "Exports", params(Denials),
+    responses((status = OK, content((Object = "application/json"), (String = "text/csv")))),
+)]
 pub async fn denials(Caller { service, actor }: Caller, Asked(query): Asked<Denials>) -> Reply {
     let Denials { format, tenant, key, limit_name: limit, route, shadow, logins, from, to } = query;
     let filter = DenialFilter { key, limit, route, shadow, logins, from, to };
@@ -50,7 +52,9 @@ pub struct Usage {
 }
 
 /// Export usage totals by the hour
-#[utoipa::path(get, path = "/v1/exports/usage", tag = "Exports", params(Usage), responses((status = OK, content((Object = "application/json"), (String = "text/csv")))))]
+#[utoipa::path(get, path = "/v1/exports/usage", tag = "Exports", params(Usage),
+    responses((status = OK, content((Object = "application/json"), (String = "text/csv")))),
+)]
 pub async fn usage(Caller { service, actor }: Caller, Asked(query): Asked<Usage>) -> Reply {
     let Usage { format, tenant, by, from, to } = query;
     let export = service.export_usage(
@@ -77,7 +81,9 @@ pub struct Audit {
 }
 
 /// Export the audit log
-#[utoipa::path(get, path = "/v1/exports/audit", tag = "Exports", params(Audit), responses((status = OK, content((Object = "application/json"), (String = "text/csv")))))]
+#[utoipa::path(get, path = "/v1/exports/audit", tag = "Exports", params(Audit),
+    responses((status = OK, content((Object = "application/json"), (String = "text/csv")))),
+)]
 pub async fn audit_log(Caller { service, actor }: Caller, Asked(query): Asked<Audit>) -> Reply {
     let Audit { format, tenant, action, from, to } = query;
     let filter = AuditFilter { tenant, action, from, to };

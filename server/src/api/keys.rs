@@ -71,7 +71,10 @@ pub async fn revoke(Caller { service, actor }: Caller, At((slug, id)): AtKey) ->
 /// Replace a key with a new one, which is shown only now
 ///
 /// The old one works for `grace`, and both spend one budget.
-#[utoipa::path(post, path = "/v1/tenants/{slug}/keys/{id}/rotate", tag = "Keys", params(("slug" = Name, Path), ("id" = KeyId, Path)), request_body = Rotation, responses((status = CREATED, body = IssuedKey)))]
+#[utoipa::path(post, path = "/v1/tenants/{slug}/keys/{id}/rotate", tag = "Keys",
+    params(("slug" = Name, Path), ("id" = KeyId, Path)), request_body = Rotation,
+    responses((status = CREATED, body = IssuedKey)),
+)]
 pub async fn rotate(
     Caller { service, actor }: Caller,
     At((slug, id)): AtKey,
@@ -81,7 +84,9 @@ pub async fn rotate(
 }
 
 /// Find out whose a leaked key or token is
-#[utoipa::path(post, path = "/v1/keys/find", tag = "Keys", request_body = FindRequest, responses((status = OK, body = Found)))]
+#[utoipa::path(post, path = "/v1/keys/find", tag = "Keys", request_body = FindRequest,
+    responses((status = OK, body = Found)),
+)]
 pub async fn find(
     Caller { service, actor }: Caller,
     Body(request): Body<FindRequest>,
@@ -90,7 +95,9 @@ pub async fn find(
 }
 
 /// Read a key's own budgets, with that key as the credential
-#[utoipa::path(get, path = "/v1/me", tag = "Keys", security(("key" = [])), responses((status = OK, body = Me)))]
+#[utoipa::path(get, path = "/v1/me", tag = "Keys", security(("key" = [])),
+    responses((status = OK, body = Me)),
+)]
 pub async fn me(State(service): State<Service>, headers: HeaderMap) -> Reply<Json<Me>> {
     Ok(Json(service.me(api_key(&headers).ok_or(Error::InvalidKey)?).await?))
 }
@@ -104,7 +111,10 @@ pub struct Preview {
 }
 
 /// Import tenants and their existing keys from CSV, all or nothing
-#[utoipa::path(post, path = "/v1/import", tag = "Keys", params(Preview), request_body(content = String, content_type = "text/csv"), responses((status = OK, body = Import)))]
+#[utoipa::path(post, path = "/v1/import", tag = "Keys", params(Preview),
+    request_body(content = String, content_type = "text/csv"),
+    responses((status = OK, body = Import)),
+)]
 pub async fn import(
     Caller { service, actor }: Caller,
     Asked(preview): Asked<Preview>,

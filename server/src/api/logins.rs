@@ -30,7 +30,9 @@ pub async fn attempt(
 /// Say how an attempt went
 ///
 /// A success takes the attempt back, and returns a device token for the client to keep.
-#[utoipa::path(post, path = "/v1/login/result", tag = "Logins", request_body = LoginResult, responses((status = OK, body = DeviceReply)))]
+#[utoipa::path(post, path = "/v1/login/result", tag = "Logins", request_body = LoginResult,
+    responses((status = OK, body = DeviceReply)),
+)]
 pub async fn result(
     Caller { service, actor }: Caller,
     Body(result): Body<LoginResult>,
@@ -39,7 +41,9 @@ pub async fn result(
 }
 
 /// Get a device token after a completed password reset
-#[utoipa::path(post, path = "/v1/login/device", tag = "Logins", request_body = DeviceRequest, responses((status = OK, body = DeviceReply)))]
+#[utoipa::path(post, path = "/v1/login/device", tag = "Logins", request_body = DeviceRequest,
+    responses((status = OK, body = DeviceReply)),
+)]
 pub async fn device(
     Caller { service, actor }: Caller,
     Body(request): Body<DeviceRequest>,

@@ -8,7 +8,9 @@ use super::{
 };
 
 /// List the outbound budgets, with their last 24 hours
-#[utoipa::path(get, path = "/v1/outbound", tag = "Activity", responses((status = OK, body = Page<OutboundBudget>)))]
+#[utoipa::path(get, path = "/v1/outbound", tag = "Activity",
+    responses((status = OK, body = Page<OutboundBudget>)),
+)]
 pub async fn list(Caller { service, actor }: Caller) -> Reply<Json<Page<OutboundBudget>>> {
     Ok(Json(service.outbound_budgets(&actor).await?.into()))
 }

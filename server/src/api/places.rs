@@ -17,13 +17,17 @@ async fn list(Caller { service, actor }: Caller, kind: PlaceKind) -> Reply<Json<
 }
 
 /// List the stores, with their declarations and health
-#[utoipa::path(get, path = "/v1/stores", tag = "Places", responses((status = OK, body = Page<Place>)))]
+#[utoipa::path(get, path = "/v1/stores", tag = "Places",
+    responses((status = OK, body = Page<Place>)),
+)]
 pub async fn stores(caller: Caller) -> Reply<Json<Page<Place>>> {
     list(caller, PlaceKind::Store).await
 }
 
 /// Read a store's declaration and health
-#[utoipa::path(get, path = "/v1/stores/{name}", tag = "Places", params(("name" = Name, Path)), responses((status = OK, body = Place)))]
+#[utoipa::path(get, path = "/v1/stores/{name}", tag = "Places", params(("name" = Name, Path)),
+    responses((status = OK, body = Place)),
+)]
 pub async fn store(Caller { service, actor }: Caller, At(name): At<Name>) -> Reply<Json<Place>> {
     Ok(Json(service.place(&actor, PlaceKind::Store, &name).await?))
 }
@@ -31,7 +35,10 @@ pub async fn store(Caller { service, actor }: Caller, At(name): At<Name>) -> Rep
 /// Declare where a store is
 ///
 /// A correction is always taken. Each tenant that it puts in breach becomes a critical finding.
-#[utoipa::path(put, path = "/v1/stores/{name}", tag = "Places", params(("name" = Name, Path)), request_body = Declaration, responses((status = OK, body = Place)))]
+#[utoipa::path(put, path = "/v1/stores/{name}", tag = "Places", params(("name" = Name, Path)),
+    request_body = Declaration,
+    responses((status = OK, body = Place)),
+)]
 pub async fn declare_store(
     Caller { service, actor }: Caller,
     At(name): At<Name>,
@@ -43,7 +50,10 @@ pub async fn declare_store(
 /// Move every tenant out of a store
 ///
 /// It answers after 10 seconds at the latest. The store is empty once it has no `leaving`.
-#[utoipa::path(post, path = "/v1/stores/{name}/empty", tag = "Places", params(("name" = Name, Path)), request_body = EmptyStore, responses((status = OK, body = Place)))]
+#[utoipa::path(post, path = "/v1/stores/{name}/empty", tag = "Places",
+    params(("name" = Name, Path)), request_body = EmptyStore,
+    responses((status = OK, body = Place)),
+)]
 pub async fn empty(
     Caller { service, actor }: Caller,
     At(name): At<Name>,
@@ -53,7 +63,9 @@ pub async fn empty(
 }
 
 /// Choose the store for new tenants
-#[utoipa::path(put, path = "/v1/privacy/default-store", tag = "Places", request_body = StoreDefault, responses((status = OK, body = StoreDefault)))]
+#[utoipa::path(put, path = "/v1/privacy/default-store", tag = "Places", request_body = StoreDefault,
+    responses((status = OK, body = StoreDefault)),
+)]
 pub async fn set_default(
     Caller { service, actor }: Caller,
     Body(default): Body<StoreDefault>,
@@ -69,7 +81,9 @@ pub async fn database(Caller { service, actor }: Caller) -> Reply<Json<Place>> {
 }
 
 /// Declare where the database is
-#[utoipa::path(put, path = "/v1/database", tag = "Places", request_body = Declaration, responses((status = OK, body = Place)))]
+#[utoipa::path(put, path = "/v1/database", tag = "Places", request_body = Declaration,
+    responses((status = OK, body = Place)),
+)]
 pub async fn declare_database(
     Caller { service, actor }: Caller,
     Body(declaration): Body<Declaration>,
@@ -78,13 +92,18 @@ pub async fn declare_database(
 }
 
 /// List the nodes that are running or declared, by name
-#[utoipa::path(get, path = "/v1/nodes", tag = "Places", responses((status = OK, body = Page<Place>)))]
+#[utoipa::path(get, path = "/v1/nodes", tag = "Places",
+    responses((status = OK, body = Page<Place>)),
+)]
 pub async fn nodes(caller: Caller) -> Reply<Json<Page<Place>>> {
     list(caller, PlaceKind::Node).await
 }
 
 /// Declare where the nodes with one name are, also before they start
-#[utoipa::path(put, path = "/v1/nodes/{name}", tag = "Places", params(("name" = Name, Path)), request_body = Declaration, responses((status = OK, body = Place)))]
+#[utoipa::path(put, path = "/v1/nodes/{name}", tag = "Places", params(("name" = Name, Path)),
+    request_body = Declaration,
+    responses((status = OK, body = Place)),
+)]
 pub async fn declare_node(
     Caller { service, actor }: Caller,
     At(name): At<Name>,
@@ -94,7 +113,9 @@ pub async fn declare_node(
 }
 
 /// Forget the declaration of a node that no longer runs
-#[utoipa::path(delete, path = "/v1/nodes/{name}", tag = "Places", params(("name" = Name, Path)), responses((status = NO_CONTENT)))]
+#[utoipa::path(delete, path = "/v1/nodes/{name}", tag = "Places", params(("name" = Name, Path)),
+    responses((status = NO_CONTENT)),
+)]
 pub async fn retire_node(
     Caller { service, actor }: Caller,
     At(name): At<Name>,
@@ -112,7 +133,10 @@ pub struct OnDay {
 }
 
 /// Say where a tenant's data has been
-#[utoipa::path(get, path = "/v1/tenants/{slug}/locations", tag = "Places", params(("slug" = Name, Path), OnDay), responses((status = OK, body = Page<Stay>)))]
+#[utoipa::path(get, path = "/v1/tenants/{slug}/locations", tag = "Places",
+    params(("slug" = Name, Path), OnDay),
+    responses((status = OK, body = Page<Stay>)),
+)]
 pub async fn history(
     Caller { service, actor }: Caller,
     At(slug): At<Name>,

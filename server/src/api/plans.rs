@@ -7,7 +7,9 @@ use super::{
 };
 
 /// List the plans
-#[utoipa::path(get, path = "/v1/plans", tag = "Plans", params(PageRequest), responses((status = OK, body = Page<Plan>)))]
+#[utoipa::path(get, path = "/v1/plans", tag = "Plans", params(PageRequest),
+    responses((status = OK, body = Page<Plan>)),
+)]
 pub async fn list(
     Caller { service, actor }: Caller,
     Asked(page): Asked<PageRequest>,
@@ -16,7 +18,9 @@ pub async fn list(
 }
 
 /// Read a plan
-#[utoipa::path(get, path = "/v1/plans/{name}", tag = "Plans", params(("name" = Name, Path)), responses((status = OK, body = Plan)))]
+#[utoipa::path(get, path = "/v1/plans/{name}", tag = "Plans", params(("name" = Name, Path)),
+    responses((status = OK, body = Plan)),
+)]
 pub async fn get(Caller { service, actor }: Caller, At(name): At<Name>) -> Reply<Json<Plan>> {
     Ok(Json(service.plan(&actor, &name).await?))
 }
@@ -34,7 +38,9 @@ pub async fn put(
 }
 
 /// Delete a plan that no tenant is on
-#[utoipa::path(delete, path = "/v1/plans/{name}", tag = "Plans", params(("name" = Name, Path)), responses((status = NO_CONTENT)))]
+#[utoipa::path(delete, path = "/v1/plans/{name}", tag = "Plans", params(("name" = Name, Path)),
+    responses((status = NO_CONTENT)),
+)]
 pub async fn delete(Caller { service, actor }: Caller, At(name): At<Name>) -> Reply<StatusCode> {
     service.delete_plan(&actor, &name).await?;
     Ok(StatusCode::NO_CONTENT)

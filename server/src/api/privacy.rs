@@ -12,7 +12,9 @@ use super::{
 };
 
 /// Read the longest life of each class of data, for the installation or one tenant
-#[utoipa::path(get, path = "/v1/privacy/retention", tag = "Privacy", params(OfTenant), responses((status = OK, body = Lives)))]
+#[utoipa::path(get, path = "/v1/privacy/retention", tag = "Privacy", params(OfTenant),
+    responses((status = OK, body = Lives)),
+)]
 pub async fn retention(
     Caller { service, actor }: Caller,
     Asked(of): Asked<OfTenant>,
@@ -23,7 +25,9 @@ pub async fn retention(
 /// Change the installation's retention
 ///
 /// A shorter life applies at once to what is stored. It is a 409, naming them, while limits need more.
-#[utoipa::path(patch, path = "/v1/privacy/retention", tag = "Privacy", request_body = Lives, responses((status = OK, body = Lives)))]
+#[utoipa::path(patch, path = "/v1/privacy/retention", tag = "Privacy", request_body = Lives,
+    responses((status = OK, body = Lives)),
+)]
 pub async fn change_retention(
     Caller { service, actor }: Caller,
     Body(lives): Body<Lives>,
@@ -32,13 +36,17 @@ pub async fn change_retention(
 }
 
 /// Read the operator's part of the Article 30 record
-#[utoipa::path(get, path = "/v1/privacy/record", tag = "Privacy", responses((status = OK, body = Record)))]
+#[utoipa::path(get, path = "/v1/privacy/record", tag = "Privacy",
+    responses((status = OK, body = Record)),
+)]
 pub async fn record(Caller { service, actor }: Caller) -> Reply<Json<Record>> {
     Ok(Json(service.record(&actor).await?))
 }
 
 /// Replace the operator's part of the Article 30 record
-#[utoipa::path(put, path = "/v1/privacy/record", tag = "Privacy", request_body = Record, responses((status = OK, body = Record)))]
+#[utoipa::path(put, path = "/v1/privacy/record", tag = "Privacy", request_body = Record,
+    responses((status = OK, body = Record)),
+)]
 pub async fn put_record(
     Caller { service, actor }: Caller,
     Body(record): Body<Record>,
@@ -47,13 +55,17 @@ pub async fn put_record(
 }
 
 /// Read the table of EEA and adequate countries
-#[utoipa::path(get, path = "/v1/privacy/adequacy", tag = "Privacy", responses((status = OK, body = Adequacy)))]
+#[utoipa::path(get, path = "/v1/privacy/adequacy", tag = "Privacy",
+    responses((status = OK, body = Adequacy)),
+)]
 pub async fn adequacy(Caller { service, actor }: Caller) -> Reply<Json<Adequacy>> {
     Ok(Json(service.adequacy(&actor).await?))
 }
 
 /// Replace the table of EEA and adequate countries
-#[utoipa::path(put, path = "/v1/privacy/adequacy", tag = "Privacy", request_body = Adequacy, responses((status = OK, body = Adequacy)))]
+#[utoipa::path(put, path = "/v1/privacy/adequacy", tag = "Privacy", request_body = Adequacy,
+    responses((status = OK, body = Adequacy)),
+)]
 pub async fn put_adequacy(
     Caller { service, actor }: Caller,
     Body(table): Body<Adequacy>,
@@ -62,13 +74,17 @@ pub async fn put_adequacy(
 }
 
 /// List the open findings, the critical ones first
-#[utoipa::path(get, path = "/v1/privacy/findings", tag = "Privacy", responses((status = OK, body = Page<Finding>)))]
+#[utoipa::path(get, path = "/v1/privacy/findings", tag = "Privacy",
+    responses((status = OK, body = Page<Finding>)),
+)]
 pub async fn findings(Caller { service, actor }: Caller) -> Reply<Json<Page<Finding>>> {
     Ok(Json(service.findings(&actor).await?.into()))
 }
 
 /// List the results of retention checks, the newest first
-#[utoipa::path(get, path = "/v1/privacy/checks", tag = "Privacy", params(PageRequest), responses((status = OK, body = Page<RetentionCheck>)))]
+#[utoipa::path(get, path = "/v1/privacy/checks", tag = "Privacy", params(PageRequest),
+    responses((status = OK, body = Page<RetentionCheck>)),
+)]
 pub async fn checks(
     Caller { service, actor }: Caller,
     Asked(page): Asked<PageRequest>,
@@ -77,13 +93,17 @@ pub async fn checks(
 }
 
 /// Run a retention check now
-#[utoipa::path(post, path = "/v1/privacy/checks", tag = "Privacy", responses((status = OK, body = RetentionCheck)))]
+#[utoipa::path(post, path = "/v1/privacy/checks", tag = "Privacy",
+    responses((status = OK, body = RetentionCheck)),
+)]
 pub async fn check(Caller { service, actor }: Caller) -> Reply<Json<RetentionCheck>> {
     Ok(Json(service.check_retention(&actor).await?))
 }
 
 /// Show everything that is held about one person, with the Article 15 information
-#[utoipa::path(post, path = "/v1/privacy/access", tag = "Privacy", request_body = AccessRequest, responses((status = OK, body = Access)))]
+#[utoipa::path(post, path = "/v1/privacy/access", tag = "Privacy", request_body = AccessRequest,
+    responses((status = OK, body = Access)),
+)]
 pub async fn access(
     Caller { service, actor }: Caller,
     Body(request): Body<AccessRequest>,
@@ -95,7 +115,9 @@ pub async fn access(
 ///
 /// It is a 409 if that would end a lockout or block, unless `lift_lockouts` is set, and a 503 while
 /// a store or node does not answer.
-#[utoipa::path(post, path = "/v1/privacy/erase", tag = "Privacy", request_body = EraseRequest, responses((status = OK, body = Receipt)))]
+#[utoipa::path(post, path = "/v1/privacy/erase", tag = "Privacy", request_body = EraseRequest,
+    responses((status = OK, body = Receipt)),
+)]
 pub async fn erase(
     Caller { service, actor }: Caller,
     Body(request): Body<EraseRequest>,
@@ -104,7 +126,9 @@ pub async fn erase(
 }
 
 /// List the subject requests, the latest first
-#[utoipa::path(get, path = "/v1/privacy/requests", tag = "Privacy", params(PageRequest), responses((status = OK, body = Page<LoggedRequest>)))]
+#[utoipa::path(get, path = "/v1/privacy/requests", tag = "Privacy", params(PageRequest),
+    responses((status = OK, body = Page<LoggedRequest>)),
+)]
 pub async fn requests(
     Caller { service, actor }: Caller,
     Asked(page): Asked<PageRequest>,

@@ -24,7 +24,9 @@ pub struct Search {
 }
 
 /// List the tenants
-#[utoipa::path(get, path = "/v1/tenants", tag = "Tenants", params(Search), responses((status = OK, body = Page<Tenant>)))]
+#[utoipa::path(get, path = "/v1/tenants", tag = "Tenants", params(Search),
+    responses((status = OK, body = Page<Tenant>)),
+)]
 pub async fn list(
     Caller { service, actor }: Caller,
     Asked(query): Asked<Search>,
@@ -36,7 +38,9 @@ pub async fn list(
 }
 
 /// Read a tenant
-#[utoipa::path(get, path = "/v1/tenants/{slug}", tag = "Tenants", params(("slug" = Name, Path)), responses((status = OK, body = Tenant)))]
+#[utoipa::path(get, path = "/v1/tenants/{slug}", tag = "Tenants", params(("slug" = Name, Path)),
+    responses((status = OK, body = Tenant)),
+)]
 pub async fn get(Caller { service, actor }: Caller, At(slug): At<Name>) -> Reply<Json<Tenant>> {
     Ok(Json(service.tenant(&actor, &slug).await?))
 }
@@ -54,20 +58,28 @@ pub async fn put(
 }
 
 /// Delete a tenant with its keys, members, counters and denials
-#[utoipa::path(delete, path = "/v1/tenants/{slug}", tag = "Tenants", params(("slug" = Name, Path)), responses((status = NO_CONTENT)))]
+#[utoipa::path(delete, path = "/v1/tenants/{slug}", tag = "Tenants", params(("slug" = Name, Path)),
+    responses((status = NO_CONTENT)),
+)]
 pub async fn delete(Caller { service, actor }: Caller, At(slug): At<Name>) -> Reply<StatusCode> {
     service.delete_tenant(&actor, &slug).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
 /// Answer a tenant's checks and logins with 403
-#[utoipa::path(post, path = "/v1/tenants/{slug}/suspend", tag = "Tenants", params(("slug" = Name, Path)), responses((status = OK, body = Tenant)))]
+#[utoipa::path(post, path = "/v1/tenants/{slug}/suspend", tag = "Tenants",
+    params(("slug" = Name, Path)),
+    responses((status = OK, body = Tenant)),
+)]
 pub async fn suspend(Caller { service, actor }: Caller, At(slug): At<Name>) -> Reply<Json<Tenant>> {
     Ok(Json(service.set_suspended(&actor, &slug, true).await?))
 }
 
 /// End a suspension
-#[utoipa::path(post, path = "/v1/tenants/{slug}/resume", tag = "Tenants", params(("slug" = Name, Path)), responses((status = OK, body = Tenant)))]
+#[utoipa::path(post, path = "/v1/tenants/{slug}/resume", tag = "Tenants",
+    params(("slug" = Name, Path)),
+    responses((status = OK, body = Tenant)),
+)]
 pub async fn resume(Caller { service, actor }: Caller, At(slug): At<Name>) -> Reply<Json<Tenant>> {
     Ok(Json(service.set_suspended(&actor, &slug, false).await?))
 }
@@ -75,7 +87,10 @@ pub async fn resume(Caller { service, actor }: Caller, At(slug): At<Name>) -> Re
 /// Change a tenant's store, residency rule, retention or controller
 ///
 /// A move answers after 10 seconds at the latest, and is over once the tenant has no `moving_from`.
-#[utoipa::path(patch, path = "/v1/tenants/{slug}/privacy", tag = "Privacy", params(("slug" = Name, Path)), request_body = TenantPrivacy, responses((status = OK, body = Tenant)))]
+#[utoipa::path(patch, path = "/v1/tenants/{slug}/privacy", tag = "Privacy",
+    params(("slug" = Name, Path)), request_body = TenantPrivacy,
+    responses((status = OK, body = Tenant)),
+)]
 pub async fn change_privacy(
     Caller { service, actor }: Caller,
     At(slug): At<Name>,
@@ -94,7 +109,10 @@ pub struct SecretRotation {
 }
 
 /// Give a tenant a new pseudonym secret, which restarts every per-person counter
-#[utoipa::path(post, path = "/v1/tenants/{slug}/rotate-secret", tag = "Tenants", params(("slug" = Name, Path)), request_body = SecretRotation, responses((status = NO_CONTENT)))]
+#[utoipa::path(post, path = "/v1/tenants/{slug}/rotate-secret", tag = "Tenants",
+    params(("slug" = Name, Path)), request_body = SecretRotation,
+    responses((status = NO_CONTENT)),
+)]
 pub async fn rotate_secret(
     Caller { service, actor }: Caller,
     At(slug): At<Name>,

@@ -9,7 +9,9 @@ use super::{
 };
 
 /// List the tokens, the newest first
-#[utoipa::path(get, path = "/v1/tokens", tag = "Tokens", params(PageRequest), responses((status = OK, body = Page<Token>)))]
+#[utoipa::path(get, path = "/v1/tokens", tag = "Tokens", params(PageRequest),
+    responses((status = OK, body = Page<Token>)),
+)]
 pub async fn list(
     Caller { service, actor }: Caller,
     Asked(page): Asked<PageRequest>,
@@ -18,7 +20,9 @@ pub async fn list(
 }
 
 /// Make a token, which is shown only now
-#[utoipa::path(post, path = "/v1/tokens", tag = "Tokens", request_body = NewToken, responses((status = CREATED, body = IssuedToken)))]
+#[utoipa::path(post, path = "/v1/tokens", tag = "Tokens", request_body = NewToken,
+    responses((status = CREATED, body = IssuedToken)),
+)]
 pub async fn create(
     Caller { service, actor }: Caller,
     Body(new): Body<NewToken>,
@@ -27,20 +31,27 @@ pub async fn create(
 }
 
 /// Read a token's settings
-#[utoipa::path(get, path = "/v1/tokens/{id}", tag = "Tokens", params(("id" = TokenId, Path)), responses((status = OK, body = Token)))]
+#[utoipa::path(get, path = "/v1/tokens/{id}", tag = "Tokens", params(("id" = TokenId, Path)),
+    responses((status = OK, body = Token)),
+)]
 pub async fn get(Caller { service, actor }: Caller, At(id): At<TokenId>) -> Reply<Json<Token>> {
     Ok(Json(service.token(&actor, id).await?))
 }
 
 /// Revoke a token
-#[utoipa::path(delete, path = "/v1/tokens/{id}", tag = "Tokens", params(("id" = TokenId, Path)), responses((status = NO_CONTENT)))]
+#[utoipa::path(delete, path = "/v1/tokens/{id}", tag = "Tokens", params(("id" = TokenId, Path)),
+    responses((status = NO_CONTENT)),
+)]
 pub async fn revoke(Caller { service, actor }: Caller, At(id): At<TokenId>) -> Reply<StatusCode> {
     service.revoke_token(&actor, id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
 /// Rename, disable or enable a token, or change its expiry
-#[utoipa::path(patch, path = "/v1/tokens/{id}", tag = "Tokens", params(("id" = TokenId, Path)), request_body = TokenChange, responses((status = OK, body = Token)))]
+#[utoipa::path(patch, path = "/v1/tokens/{id}", tag = "Tokens", params(("id" = TokenId, Path)),
+    request_body = TokenChange,
+    responses((status = OK, body = Token)),
+)]
 pub async fn change(
     Caller { service, actor }: Caller,
     At(id): At<TokenId>,
@@ -50,7 +61,10 @@ pub async fn change(
 }
 
 /// Replace a token with a new one, which is shown only now
-#[utoipa::path(post, path = "/v1/tokens/{id}/rotate", tag = "Tokens", params(("id" = TokenId, Path)), request_body = Rotation, responses((status = CREATED, body = IssuedToken)))]
+#[utoipa::path(post, path = "/v1/tokens/{id}/rotate", tag = "Tokens",
+    params(("id" = TokenId, Path)), request_body = Rotation,
+    responses((status = CREATED, body = IssuedToken)),
+)]
 pub async fn rotate(
     Caller { service, actor }: Caller,
     At(id): At<TokenId>,

@@ -7,7 +7,9 @@ use super::{
 };
 
 /// List the webhooks
-#[utoipa::path(get, path = "/v1/webhooks", tag = "Alerts", responses((status = OK, body = Page<Webhook>)))]
+#[utoipa::path(get, path = "/v1/webhooks", tag = "Alerts",
+    responses((status = OK, body = Page<Webhook>)),
+)]
 pub async fn list(Caller { service, actor }: Caller) -> Reply<Json<Page<Webhook>>> {
     Ok(Json(service.webhooks(&actor).await?.into()))
 }
