@@ -36,10 +36,8 @@ test("a live page leaves when its session ends", async ({ page, context }) => {
 test("older denials are a link away", async ({ page, server }) => {
   await server.tenant({ limits });
   await server.checks(62);
-  await page.goto("/tenants/acme/denials");
-  await expect(page.getByRole("link", { name: "Older" })).toBeVisible();
   await expect.poll(async () => (await server.json("GET", "/v1/tenants/acme/denials")).items.length).toBe(60);
-  await page.reload();
+  await page.goto("/tenants/acme/denials");
   await press(page, "Older");
   await expect(rows(page, "Recent 429s")).toHaveCount(10);
 });

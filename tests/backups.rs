@@ -142,7 +142,8 @@ async fn open_fixtures(backend: Backend) {
             json!(app.post("/v1/check", known["check"].clone()).await.remaining()),
             known["remaining"]
         );
-        app.check(json!({"user": "blocked", "ip": "::1"})).await.expect(429);
+        let blocked = json!({"key": known["check"]["key"], "user": "blocked", "ip": "::1"});
+        app.post("/v1/check", blocked).await.expect(429);
         Browser::new(&app).sign_in(EMAIL, PASSWORD).await.expect(303);
         assert_eq!(app.post("/v1/privacy/checks", json!({})).await["audit_faults"], json!([]));
     }
