@@ -34,6 +34,12 @@ row() { [[ ! $1 =~ ${BENCH_ONLY:-.} ]] || bench_rows+=("$1|$2|$3|$4|$url|$pid|$t
 # What 50 open overviews ask for, which is 100 answers a second.
 dashboards() { curl --silent --fail --rate 100/s --cookie "$scratch/${url##*:}.cookies" "$url/live/overview?range=24h#[1-$((100 * seconds))]" >/dev/null; }
 
+# One after another, for as long as the load lasts.
+retention_checks() {
+  local until=$((${EPOCHREALTIME/./} + seconds * 1000000))
+  while ((${EPOCHREALTIME/./} < until)); do api POST "$url/v1/privacy/checks" '' >/dev/null; done
+}
+
 # Usage: over_admission TITLE URL BODY. Sends 200 checks at once against a limit of 20, five times.
 over_admission() {
   local round admitted=()
@@ -71,6 +77,7 @@ bench_ebbgate() {
   row "Ebbgate $2: batches of 100" batch "$plain" 8
   row "Ebbgate $2: one connection" check "$plain" 1
   row "Ebbgate $2: beside 50 dashboards" check "$plain" 64 dashboards
+  row "Ebbgate $2: beside retention checks" check "$plain" 64 retention_checks
 
   api PUT "$url/v1/tenants/tight" '{"name":"Tight","limits":[{"name":"user","per":["user"],"algorithm":"fixed_window","limit":20,"window":"1d"}]}' >/dev/null
   over_admission "Ebbgate $2" "$url/v1/check" '{"tenant":"tight","user":"WHO"}'
@@ -146,7 +153,9 @@ report() {
   ratio Decisions 2 'Ebbgate embedded: fixed window' 'Limitador memory: fixed window'
   for store in redis embedded; do
     ratio Decisions 2 "Ebbgate $store: batches of 100" "$peer"
-    ratio Decisions 2 "Ebbgate $store: beside 50 dashboards" "Ebbgate $store: fixed window"
+    for title in '50 dashboards' 'retention checks'; do
+      ratio Decisions 2 "Ebbgate $store: beside $title" "Ebbgate $store: fixed window"
+    done
     for title in 'sliding window' 'token bucket' 'one hot counter' 'all refused' forward-auth 'reserve, settle' 'login attempts'; do
       ratio CPU 5 "Ebbgate $store: $title" "Ebbgate $store: fixed window"
     done
