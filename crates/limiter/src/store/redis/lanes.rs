@@ -20,6 +20,9 @@ use crate::store::{Cells, EntryName, Outcome, StoreError};
 const QUEUE: usize = 65_536;
 /// A call takes no further operation once it has this many cells, so Redis is never held up long.
 const CELLS_PER_CALL: usize = 1024;
+/// With fewer operations waiting, the requests that have been read already get to join them. With
+/// this many, Redis is put to work while the node writes its replies.
+const WORTH_A_CALL: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Lanes {
@@ -81,8 +84,9 @@ impl Link {
     async fn work(self: Arc<Self>, lane: Lane) {
         let mut batch = Vec::new();
         loop {
-            // Requests that have been read already get to join this call.
-            tokio::task::yield_now().await;
+            if self.lanes.lock().waiting < WORTH_A_CALL {
+                tokio::task::yield_now().await;
+            }
             if !self.lanes.lock().take(lane, &mut batch) {
                 return;
             }
