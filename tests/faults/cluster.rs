@@ -4,11 +4,11 @@ use serde_json::json;
 use super::{app_at, until_answering_is};
 use crate::harness::{App, OwnRedis, free_port, limit, until};
 
-/// Three masters, and an installation on them.
-async fn cluster() -> (Vec<OwnRedis>, App) {
+/// Three masters, each with the further settings that it is given.
+pub async fn masters(settings: impl Fn(usize) -> String) -> Vec<OwnRedis> {
     let mut servers = Vec::new();
     for [first, last] in [["0", "5460"], ["5461", "10922"], ["10923", "16383"]] {
-        let server = joining(servers.first());
+        let server = joining(servers.first(), &settings(servers.len()));
         server.run(&["CLUSTER", "ADDSLOTSRANGE", first, last]);
         servers.push(server);
     }
@@ -16,14 +16,20 @@ async fn cluster() -> (Vec<OwnRedis>, App) {
         server.until_it_says(&["CLUSTER", "INFO"], "cluster_slots_ok:16384").await;
         server.until_it_says(&["CLUSTER", "INFO"], "cluster_state:ok").await;
     }
+    servers
+}
+
+async fn cluster() -> (Vec<OwnRedis>, App) {
+    let servers = masters(|_| String::new()).await;
     let app = app_at(&format!("redis+cluster://{}", servers[0].address()), "2s").await;
     (servers, app)
 }
 
-fn joining(member: Option<&OwnRedis>) -> OwnRedis {
+fn joining(member: Option<&OwnRedis>, settings: &str) -> OwnRedis {
     let bus = free_port().to_string();
     let server = OwnRedis::with(&format!(
-        "cluster-enabled yes\ncluster-port {bus}\ncluster-node-timeout 4000\ncluster-require-full-coverage no"
+        "cluster-enabled yes\ncluster-port {bus}\ncluster-node-timeout 4000\n\
+         cluster-require-full-coverage no\n{settings}"
     ));
     member.inspect(|member| {
         member.run(&["CLUSTER", "MEET", "127.0.0.1", &server.port.to_string(), &bus])
@@ -113,7 +119,7 @@ async fn a_lost_shard_degrades_only_its_own_tenants_until_its_replica_takes_over
     while place(&app, &servers, &format!("other-{elsewhere}")).await.1 == lost {
         elsewhere += 1;
     }
-    let replica = joining(Some(&servers[lost]));
+    let replica = joining(Some(&servers[lost]), "");
     replica.until_it_says(&["CLUSTER", "INFO"], "cluster_slots_ok:16384").await;
     replica.run(&["CLUSTER", "REPLICATE", &id(&servers[lost])]);
     replica.until_it_says(&["INFO"], "master_link_status:up").await;

@@ -16,7 +16,7 @@ pub use self::{
     browser::{Browser, EMAIL, PASSWORD},
     gateway::Gateway,
     network::{client, free_port, http, serve, until},
-    process::{Ebbgate, Remote, command, run},
+    process::{Ebbgate, Remote, command, run, run_with},
     redis::OwnRedis,
     relay::Relay,
     reply::Reply,

@@ -21,7 +21,16 @@ pub fn command(folder: &Path, arguments: &[&str]) -> Command {
 
 /// Runs a command to its end without holding up the test's own servers. A failure gives its message.
 pub async fn run(folder: &Path, arguments: &[&str]) -> Result<String, String> {
+    run_with(folder, arguments, &[]).await
+}
+
+pub async fn run_with(
+    folder: &Path,
+    arguments: &[&str],
+    variables: &[(&str, &Path)],
+) -> Result<String, String> {
     let mut command = command(folder, arguments);
+    command.envs(variables.iter().copied());
     let output = tokio::task::spawn_blocking(move || command.output()).await.unwrap().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
