@@ -108,6 +108,20 @@ async fn a_slot_that_moves_keeps_its_counts() {
 
 #[tokio::test]
 #[ignore = "needs redis-server: ./dev test"]
+async fn no_erasure_succeeds_while_a_slot_is_on_its_way() {
+    let (servers, app) = cluster().await;
+    place(&app, &servers, "acme").await;
+    let erase = || app.post("/v1/privacy/erase", json!({"ip": "::1", "reference": "DSR-E"}));
+
+    servers[0].run(&["CLUSTER", "SETSLOT", "0", "MIGRATING", &id(&servers[1])]);
+    let detail = erase().await.expect(503).string("detail");
+    assert!(detail.contains("is moving a slot"), "{detail}");
+    servers[0].run(&["CLUSTER", "SETSLOT", "0", "STABLE"]);
+    erase().await.expect(200);
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server: ./dev test"]
 async fn a_lost_shard_degrades_only_its_own_tenants_until_its_replica_takes_over() {
     let (servers, app) = cluster().await;
     // The one server that the URL names.

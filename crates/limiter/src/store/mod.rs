@@ -34,6 +34,9 @@ pub enum StoreError {
     /// The operation was not applied.
     #[error("the tenant has as many counters as its store has room for")]
     Crowded,
+    /// A walk may have missed entries.
+    #[error("the Redis Cluster is moving a slot")]
+    Resharding,
     #[error("the embedded store could not be saved: {0}")]
     Unsaved(String),
 }

@@ -78,6 +78,19 @@ impl RedisStore {
         Ok(Layout { dials, ranges: masters.collect() })
     }
 
+    /// Half of a moving slot's keys can be on a server that a walk has left behind.
+    async fn ensure_no_slot_is_moving(&self, layout: &Layout) -> Result<(), StoreError> {
+        for lane in layout.lanes().into_iter().filter(Option::is_some) {
+            let mut line = self.patient(lane)?;
+            let nodes: String =
+                self.checked(cmd("CLUSTER").arg("NODES").query_async(&mut line).await)?;
+            if nodes.contains("->-") {
+                return Err(StoreError::Resharding);
+            }
+        }
+        Ok(())
+    }
+
     /// `None` at the end. If keys have changed servers meanwhile, it begins again.
     pub(in crate::store) async fn scan(
         &self,
@@ -85,6 +98,9 @@ impl RedisStore {
         scan: &mut Scan,
     ) -> Result<Option<Vec<EntryName>>, StoreError> {
         let Some(lane) = scan.ahead.last().copied() else {
+            if let Some(walked) = &scan.layout {
+                self.ensure_no_slot_is_moving(walked).await?;
+            }
             let layout = self.layout().await?;
             if scan.layout.as_ref() == Some(&layout) {
                 return Ok(None);
