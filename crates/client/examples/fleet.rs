@@ -1,7 +1,7 @@
 //! The benchmark behind `./dev bench-fleet`: 50 workers in 5 processes work off a trace of model
 //! calls against one limited upstream, in three ways.
 //!
-//! The upstream is a tenant's `/v1/check`, and a minute takes two seconds.
+//! The upstream is the `/v1/check` of a second budget, and a minute takes two seconds.
 
 use std::{env, process::Stdio, time::Duration};
 
@@ -10,6 +10,7 @@ use ebbgate_client::{Backoff, Cost, Ebbgate, Job, Pool, Setback};
 use futures_util::{StreamExt, future::try_join_all, stream};
 use parking_lot::Mutex;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
+use reqwest::StatusCode;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::{
@@ -20,6 +21,7 @@ use tokio::{
 const PROCESSES: usize = 5;
 const WORKERS: usize = 10;
 const MINUTE: Duration = Duration::from_secs(2);
+const SECOND: Duration = MINUTE.checked_div(60).unwrap();
 /// The upstream's quota for a minute.
 const TOKENS: u64 = 1_200_000;
 const REQUESTS: u64 = 900;
@@ -32,6 +34,18 @@ struct Row {
     context: u64,
     #[serde(rename = "GeneratedTokens")]
     generated: u64,
+}
+
+/// In the place of `Retry-After`, whose seconds are half a minute each on the faster clock.
+#[derive(Deserialize)]
+struct Wait {
+    wait_ms: u64,
+}
+
+impl Wait {
+    fn rounded(self) -> Duration {
+        SECOND.mul_f64(Duration::from_millis(self.wait_ms).div_duration_f64(SECOND).ceil())
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -65,8 +79,12 @@ impl Job for Call<'_> {
         let body = json!({"tenant": format!("upstream-{}", process.way), "cost": {"tokens": context + generated}});
         let request =
             process.http.post(format!("{}/v1/check", process.url)).bearer_auth(&process.token);
-        Setback::unless_ok(request.json(&body).send().await?)
-            .inspect_err(|_| process.tally.lock().refused += 1)?;
+        let response = request.json(&body).send().await?;
+        if response.status() == StatusCode::TOO_MANY_REQUESTS {
+            process.tally.lock().refused += 1;
+            return Err(Setback::Refused { wait: Some(response.json::<Wait>().await?.rounded()) });
+        }
+        Setback::unless_ok(response)?;
         process.tally.lock().served.push((process.began.elapsed(), context + generated));
         // 30 tokens a second, on the faster clock.
         sleep(Duration::from_micros(generated * 1100)).await;
@@ -78,7 +96,7 @@ impl Process {
     async fn work(&self, rows: impl Iterator<Item = Row>) {
         let calls = stream::iter(rows).map(|row| Call(self, row));
         let backoff =
-            Backoff { base: MINUTE / 120, cap: MINUTE / 2, attempts: 10, ..Backoff::default() };
+            Backoff { base: SECOND / 2, cap: MINUTE / 2, attempts: 10, ..Backoff::default() };
         let given_up = if self.way == "budget" {
             let budget = Ebbgate::with_client(self.http.clone(), &self.url, self.token.clone())
                 .budget("budget");
@@ -96,7 +114,7 @@ impl Process {
         for failures in 1.. {
             match call.run().await {
                 Ok(_) => break,
-                Err(_) if self.way == "retry" => sleep(MINUTE / 60).await,
+                Err(_) if self.way == "retry" => sleep(SECOND).await,
                 Err(_) if failures == backoff.attempts => return false,
                 Err(_) => sleep(backoff.delay(failures, None).unwrap_or_default()).await,
             }
@@ -106,7 +124,7 @@ impl Process {
 
     async fn create(&self, slug: &str, percent: u64) -> Result<()> {
         let limit = |unit, amount| json!({"name": unit, "unit": unit, "limit": amount * percent / 100, "window": "2s"});
-        let settings = json!({"name": slug, "outbound": slug == "budget", "limits": [limit("requests", REQUESTS), limit("tokens", TOKENS)]});
+        let settings = json!({"name": slug, "outbound": true, "limits": [limit("requests", REQUESTS), limit("tokens", TOKENS)]});
         let request =
             self.http.put(format!("{}/v1/tenants/{slug}", self.url)).bearer_auth(&self.token);
         request.json(&settings).send().await?.error_for_status()?;
