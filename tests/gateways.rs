@@ -14,7 +14,7 @@ use crate::harness::{
 
 const NGINX: &str = include_str!("../deploy/nginx.conf");
 const CADDY: &str = include_str!("../deploy/Caddyfile");
-const TRAEFIK: &str = include_str!("../deploy/traefik.yml");
+const TRAEFIK: &str = include_str!("../deploy/traefik-routes.yml");
 const PORTAL: &str = include_str!("../deploy/portal.Caddyfile");
 /// On loopback, and unlike any other address in a log.
 const CLIENT: &str = "127.0.0.77";

@@ -40,11 +40,11 @@ impl Gateway {
             }
             _ => {
                 command.args([
-                    "--providers.file.filename=recipe.yml",
+                    "--providers.file.filename=traefik-routes.yml",
                     "--global.checknewversion=false",
                 ]);
                 command.arg(format!("--entrypoints.web.address=127.0.0.1:{port}"));
-                ("recipe.yml", recipe)
+                ("traefik-routes.yml", recipe)
             }
         };
         fs::write(folder.path().join(file), text).unwrap();

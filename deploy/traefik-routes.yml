@@ -1,5 +1,6 @@
 # Ebbgate in front of an API, for the file provider. With a gateway token in EBBGATE_TOKEN:
-#   traefik --entrypoints.web.address=127.0.0.1:8080 --providers.file.filename=traefik.yml
+#   traefik --entrypoints.web.address=127.0.0.1:8080 --providers.file.filename=traefik-routes.yml
+# Do not name it traefik.yml: Traefik would take it for its own settings.
 http:
   routers:
     api:
