@@ -11,9 +11,9 @@ use crate::{
     Result, Service,
     credential::Digest,
     database::{millis, time},
+    usage::{HOUR, LOGIN_ATTEMPTS},
 };
 
-const HOUR: Span = Span::hours(1);
 /// A surge has at least this many in the present hour, and five times the mean of the hours before.
 const SURGE_FROM: u64 = 100;
 const SURGE_FACTOR: u64 = 5;
@@ -86,10 +86,11 @@ impl Service {
         let hour = self.now().floor(HOUR);
         let busy: Vec<String> = sqlx::query_scalar(
             "SELECT DISTINCT tenant_id FROM usage_totals WHERE hour = $1 AND key_id = ''
-             AND (refused >= $2 OR (limit_name = '(login attempts)' AND allowed + refused >= $2))",
+             AND (refused >= $2 OR (limit_name = $3 AND allowed + refused >= $2))",
         )
         .bind(millis(hour))
         .bind(SURGE_FROM.cast_signed())
+        .bind(LOGIN_ATTEMPTS.to_string())
         .fetch_all(&self.database.pool)
         .await?;
         let mut alerts = Vec::new();

@@ -14,11 +14,11 @@ use crate::{
     directory::Known,
 };
 
-const HOUR: Span = Span::hours(1);
+pub(crate) const HOUR: Span = Span::hours(1);
 const ROWS_PER_STATEMENT: usize = 100;
 const WRITTEN_WITHIN: Duration = Duration::from_secs(60);
 /// In the place of a limit's name, which cannot have brackets.
-const LOGIN_ATTEMPTS: Name = Name::fixed("(login attempts)");
+pub(crate) const LOGIN_ATTEMPTS: Name = Name::fixed("(login attempts)");
 const LOGIN_SUCCESSES: Name = Name::fixed("(login successes)");
 
 pub(crate) const DEGRADED: Name = Name::fixed("(degraded)");
