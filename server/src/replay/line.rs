@@ -100,12 +100,6 @@ mod tests {
     }
 
     proptest::proptest! {
-        #![proptest_config(proptest::test_runner::Config {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(7),
-            failure_persistence: None,
-            ..Default::default()
-        })]
-
         #[test]
         fn no_request_text_changes_whose_line_it_is_or_when(user in "[a-z\\[\\] ]{1,9}", rest in "\\PC*") {
             let line = format!("192.0.2.1 - {user} [31/Jan/2027:12:00:00 +0100] \"{rest}");

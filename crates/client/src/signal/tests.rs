@@ -1,5 +1,5 @@
 use http::{HeaderName, HeaderValue};
-use proptest::{prelude::*, test_runner::RngSeed};
+use proptest::prelude::*;
 
 use super::*;
 
@@ -84,8 +84,6 @@ fn a_policy_and_its_state_make_one_quota() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
-
     #[test]
     fn any_value_gives_waits_that_a_clock_can_hold(
         value in "[0-9]{1,400}|[0-9.]{1,20}(ms|s|h|y)?|\"a\";r=0;t=[0-9]{1,16}|9999-12-31T23:59:59Z|[ -~]{0,30}",

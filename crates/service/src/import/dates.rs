@@ -206,12 +206,6 @@ mod tests {
     }
 
     proptest::proptest! {
-        #![proptest_config(proptest::test_runner::Config {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(7),
-            failure_persistence: None,
-            ..Default::default()
-        })]
-
         #[test]
         fn a_day_reads_alike_in_every_spelling(year in 2000..2100, month in 1..=12_usize, day in 13..=28) {
             let name = MONTHS[month - 1];

@@ -194,12 +194,6 @@ mod tests {
     use super::*;
 
     proptest::proptest! {
-        #![proptest_config(proptest::test_runner::Config {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(7),
-            failure_persistence: None,
-            ..Default::default()
-        })]
-
         #[test]
         fn no_file_causes_a_panic(text in "(tenant|key|name|sep=|[,;\t|\"\n\r é\u{feff}]){0,30}", cut in 0..3_usize) {
             let _ = Table::read(&text.as_bytes()[cut.min(text.len())..]);

@@ -40,12 +40,6 @@ mod tests {
     use super::*;
 
     proptest::proptest! {
-        #![proptest_config(proptest::test_runner::Config {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(7),
-            failure_persistence: None,
-            ..Default::default()
-        })]
-
         #[test]
         fn a_value_is_refused_or_reads_back(kind in 0..6_u8, words in proptest::collection::vec(proptest::array::uniform6(0..3_u8), 0..10)) {
             if let Some(counter) = Counter::from_redis(&[&[kind], words.as_flattened()].concat()) {

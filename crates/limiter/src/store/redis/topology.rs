@@ -192,12 +192,6 @@ mod tests {
     }
 
     proptest::proptest! {
-        #![proptest_config(proptest::test_runner::Config {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(7),
-            failure_persistence: None,
-            ..Default::default()
-        })]
-
         #[test]
         fn no_url_gives_its_password_away(scheme in "rediss?(\\+cluster|\\+sentinel)?", rest in "[a1:,/?=\\[\\]]{0,12}") {
             let parsed = Topology::parse(&format!("{scheme}://user:hush@{rest}"));
