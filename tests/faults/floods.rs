@@ -1,6 +1,7 @@
 use std::net::Ipv4Addr;
 
 use ebbgate_limiter::Clock;
+use futures_util::future::join_all;
 use serde_json::json;
 
 use crate::harness::{App, OwnRedis, START, limit};
@@ -63,4 +64,50 @@ async fn on_the_embedded_store() {
 #[ignore = "needs redis-server: ./dev test"]
 async fn on_redis() {
     a_flood_takes_half_of_a_store_and_no_counter(Some(&OwnRedis::start())).await;
+}
+
+async fn settlements_take_next_to_no_room_and_each_counts_once(redis: Option<&OwnRedis>) {
+    let (clock, options) = (
+        Clock::starting_at(START.parse().unwrap()),
+        ["--store-deadline=30s", "--store-capacity=2000"],
+    );
+    let app = App::custom(None, redis.map(OwnRedis::url), clock, &options).await;
+    app.limits([limit(10_000, "1h", json!({"unit": "tokens"}))]).await;
+    let checks = vec![json!({"tenant": "acme", "cost": {"tokens": 3}, "reserve": "1d"}); 900];
+    let mut settlements = Vec::new();
+    for _ in 0..2 {
+        let batch = app.post("/v1/check/batch", json!({"checks": checks})).await.expect(200);
+        let reservations = batch["results"].as_array().unwrap().iter();
+        settlements
+            .extend(reservations.map(
+                |result| json!({"reservation": result["reservation"], "cost": {"tokens": 1}}),
+            ));
+    }
+    for (settlements, reason) in
+        [(&settlements[..], json!(null)), (&settlements[1500..], json!("already_settled"))]
+    {
+        for settlements in settlements.chunks(50) {
+            let replies = settlements.iter().map(|body| app.post("/v1/settle", body.clone()));
+            assert!(join_all(replies).await.iter().all(|reply| reply["reason"] == reason));
+        }
+    }
+    assert_eq!(
+        app.check(json!({"cost": {"tokens": 0}, "peek": true})).await.remaining(),
+        [10_000 - 1800]
+    );
+
+    let check = app.service().check_retention(&ebbgate_model::Actor::OPERATOR).await.unwrap();
+    let entries: u64 = check.stores.values().sum();
+    assert!(check.passed() && entries < 10, "{entries}");
+}
+
+#[tokio::test]
+async fn settlements_on_the_embedded_store() {
+    settlements_take_next_to_no_room_and_each_counts_once(None).await;
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server: ./dev test"]
+async fn settlements_on_redis() {
+    settlements_take_next_to_no_room_and_each_counts_once(Some(&OwnRedis::start())).await;
 }

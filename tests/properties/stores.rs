@@ -3,7 +3,8 @@
 use ebbgate_limiter::{
     Clock,
     store::{
-        Cell, Change, EntryName, Hold, Level, MAX_TOTAL, Mode, Periods, Rate, Receipt, Slots, Step,
+        Cell, Change, Claim, EntryName, Hold, Level, MAX_TOTAL, Mode, Periods, Rate, Receipt,
+        Slots, Step,
     },
 };
 use ebbgate_model::{MAX_AMOUNT, MAX_WINDOW, Span, Timestamp};
@@ -84,13 +85,18 @@ impl Recipe {
                 Rate { amount: rate, window, longest_life: MAX_WINDOW.min(window.times(4)) },
                 change,
             ),
-            (_, 0..4) => Step::Hold(Hold::Raise {
+            (5, _) => Step::Claim(Claim {
+                turn: u64::from(action) / 8,
+                mark: (Claim::MARKS - 6 + amount) % Claim::MARKS,
+                deadline: now + span - Span::seconds(2),
+            }),
+            (_, 0..8) => Step::Hold(Hold::Raise {
                 hold_for: span.min(window),
                 keep_for: window,
                 strikes: amount,
                 mark_in: span,
             }),
-            (_, 4..8) => Step::Hold(Hold::Claim { deadline: now + span - Span::seconds(2) }),
+
             _ => Step::Hold(Hold::Check),
         };
         Cell { name: EntryName::default().and(&[kind as u8]), mode, step }
@@ -98,7 +104,7 @@ impl Recipe {
 }
 
 fn agrees_with_the_embedded_store(backend: Backend) {
-    let operation = vec(prop::option::weighted(0.4, recipes()), 6)
+    let operation = vec(prop::option::weighted(0.4, recipes()), 7)
         .prop_filter("no cells", |cells| cells.iter().any(Option::is_some));
     let pause =
         prop_oneof![2 => Just(0), 6 => 0..300_u64, 3 => 0..9000_u64, 1 => 0..2_000_000_000_u64];

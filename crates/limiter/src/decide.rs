@@ -32,7 +32,6 @@ pub(crate) struct Verdict<'a> {
 /// One node counting alone, as one of `nodes`.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Fallback {
-    pub node: u64,
     nodes: u64,
 }
 
@@ -76,7 +75,7 @@ impl Limiter {
                 let nodes = self.nodes();
                 let outcome =
                     self.fallback.apply(&cells_for(&demands, nodes, peek, tenant.at(now)))?;
-                Ok(Verdict::new(demands, outcome, Some(Fallback { node: self.node, nodes })))
+                Ok(Verdict::new(demands, outcome, Some(Fallback { nodes })))
             }
             Err(error) => Err(error),
         }

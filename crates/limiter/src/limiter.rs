@@ -4,8 +4,8 @@ use std::{
 };
 
 use ebbgate_model::{Name, TenantId};
-use foldhash::HashSet;
-use parking_lot::RwLock;
+use foldhash::{HashMap, HashSet};
+use parking_lot::{Mutex, RwLock};
 
 use crate::{
     Clock, MasterSecret, TenantPolicy,
@@ -29,6 +29,8 @@ pub struct Limiter {
     pub(crate) node: u64,
     nodes: AtomicU64,
     pub(crate) reservations: Key,
+    /// How many reservations it has made for each tenant.
+    pub(crate) reserved: Mutex<HashMap<TenantId, u64>>,
     pub(crate) journal: Journal,
     pub(crate) quotas: Quotas,
 }
@@ -42,6 +44,7 @@ impl Limiter {
             node: rand::random(),
             nodes: 1.into(),
             reservations: secret.derive("ebbgate 1 reservations", ""),
+            reserved: Mutex::default(),
             journal: Journal::new(),
             quotas: Quotas::default(),
             clock,

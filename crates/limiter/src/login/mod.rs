@@ -86,7 +86,7 @@ impl Limiter {
             .all()
             .any(|(demand, standing)| demand.rule.tag == failures.tag && standing.used > threshold);
         let attempt = allowed.then(|| {
-            let reservation = Reservation::new(tenant.id, None, &verdict, RESULT_WITHIN);
+            let reservation = self.reservation(tenant.id, None, &verdict, RESULT_WITHIN);
             self.reservations.seal(CONTEXT, &Attempt { reservation, account, device })
         });
         Ok(LoginDecision {

@@ -96,9 +96,9 @@ impl EntryName {
         Self::of(tenant, Classes::NONE, b"pause")
     }
 
-    /// Marks a reservation as settled.
-    pub(crate) fn settled(tenant: TenantId, nonce: &[u8; 12]) -> Self {
-        Self::of(tenant, Classes::NONE, b"settled:").and(&abbreviate::<16>(nonce))
+    /// One of the places that say which of a node's reservations have been settled.
+    pub(crate) fn settled(tenant: TenantId, node: u64, place: u64) -> Self {
+        Self::of(tenant, Classes::NONE, format!("settled:{node}:{place}").as_bytes())
     }
 
     /// The denials of these classes between two times.

@@ -111,6 +111,8 @@ pub enum Step {
     Drain(Rate, Change),
     /// Refuses until a time.
     Hold(Hold),
+    /// Numbered marks that can each be claimed once.
+    Claim(Claim),
     /// Removes a counter of any kind.
     Clear,
 }
@@ -213,8 +215,21 @@ pub enum Hold {
     /// Raises each field to at least this, counted from now, so concurrent raises agree.
     /// `strikes` and `mark` are only kept for the caller.
     Raise { hold_for: Span, keep_for: Span, strikes: u64, mark_in: Span },
-    /// Fits once, and not from `deadline` on.
-    Claim { deadline: Timestamp },
+}
+
+/// Fits once, and not from `deadline` on. A later turn takes the counter over with all marks free,
+/// and from then on no claim of an earlier one fits.
+#[derive(Debug, Clone, Copy)]
+pub struct Claim {
+    pub turn: u64,
+    /// Below [`Self::MARKS`].
+    pub mark: u64,
+    pub deadline: Timestamp,
+}
+
+impl Claim {
+    /// In one counter.
+    pub const MARKS: u64 = 1536;
 }
 
 /// A counter after an operation.
@@ -226,7 +241,7 @@ pub struct Reading {
     /// For a tally or ledger, when the charge will fit or else when the next amount lapses.
     /// For a drain, its expiry. For a hold, its end.
     pub ready_at: Timestamp,
-    /// For a hold, its mark. For a drain, the sum of its refunds.
+    /// For a hold, its mark. For a drain, the sum of its refunds. For marks, their turn.
     pub extra: u64,
 }
 

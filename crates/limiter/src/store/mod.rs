@@ -1,4 +1,4 @@
-//! Where counters and denials live. A store knows four kinds of counter and one kind of list,
+//! Where counters and denials live. A store knows five kinds of counter and one kind of list,
 //! and nothing of limits, tenants or people. Everything that it holds has an expiry.
 
 mod cell;
@@ -11,8 +11,8 @@ use std::ops::RangeInclusive;
 
 pub use self::{
     cell::{
-        Cell, Cells, Change, EntryName, Hold, Level, MAX_TOTAL, Mode, Outcome, Periods, Rate,
-        Reading, Receipt, Slots, Step,
+        Cell, Cells, Change, Claim, EntryName, Hold, Level, MAX_TOTAL, Mode, Outcome, Periods,
+        Rate, Reading, Receipt, Slots, Step,
     },
     embedded::{Counter, EmbeddedStore, SnapshotError},
     ranking::{ANY_SCORE, Lapse, Ranked, Ranking},

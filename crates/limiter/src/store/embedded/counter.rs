@@ -3,7 +3,7 @@
 use ebbgate_model::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{drain::Drain, ledger::Ledger};
+use super::{drain::Drain, ledger::Ledger, marks::Marks};
 use crate::store::{Change, Hold, Level, MAX_TOTAL, Reading, Step};
 
 /// Times are milliseconds since the epoch, which keeps snapshots small.
@@ -13,6 +13,7 @@ pub enum Counter {
     Ledger(Ledger),
     Drain(Drain),
     Hold { until: u64, strikes: u64, mark: u64, expires: u64 },
+    Marks(Marks),
 }
 
 impl Counter {
@@ -24,6 +25,7 @@ impl Counter {
             Step::Tally(..) => Self::Tally { total: 0, born: 0, expires: 0 },
             Step::Ledger(..) => Self::Ledger(Ledger::default()),
             Step::Drain(..) => Self::Drain(Drain::default()),
+            Step::Claim(_) => Self::Marks(Marks::default()),
             Step::Hold(_) | Step::Clear => Self::GONE,
         }
     }
@@ -37,6 +39,7 @@ impl Counter {
             Self::Tally { expires, .. } | Self::Hold { expires, .. } => *expires,
             Self::Ledger(ledger) => ledger.expires(),
             Self::Drain(drain) => drain.expires,
+            Self::Marks(marks) => marks.expires,
         })
     }
 
@@ -50,6 +53,7 @@ impl Counter {
         match &mut counter {
             Self::Ledger(ledger) => ledger.drop_lapsed(now.millis()),
             Self::Drain(drain) => drain.drain(now.millis()),
+            Self::Marks(marks) => return marks.count(),
             Self::Tally { .. } | Self::Hold { .. } => {}
         }
         counter.level().whole + u64::from(counter.level().part > 0)
@@ -66,7 +70,9 @@ impl Counter {
     /// Forgets by `end` whatever it would have kept longer.
     pub(in crate::store) fn end_by(&mut self, end: Timestamp) {
         let times = match self {
-            Self::Tally { expires, .. } | Self::Drain(Drain { expires, .. }) => vec![expires],
+            Self::Tally { expires, .. }
+            | Self::Drain(Drain { expires, .. })
+            | Self::Marks(Marks { expires, .. }) => vec![expires],
             Self::Ledger(ledger) => ledger.lapses().collect(),
             Self::Hold { until, mark, expires, .. } => vec![until, mark, expires],
         };
@@ -91,7 +97,7 @@ impl Counter {
     pub(super) fn fits(&self, step: &Step, now: Timestamp) -> bool {
         match (self, step) {
             (Self::Hold { until, .. }, Step::Hold(Hold::Check)) => *until <= now.millis(),
-            (_, Step::Hold(Hold::Claim { deadline })) => !self.is_live(now) && now < *deadline,
+            (Self::Marks(marks), Step::Claim(claim)) => marks.fits(*claim, now.millis()),
             _ => ceiling(step).is_none_or(|ceiling| self.level() <= ceiling),
         }
     }
@@ -132,11 +138,11 @@ impl Counter {
                     *strikes = at_least.max(*strikes);
                     true
                 }
-                Hold::Claim { deadline } => {
-                    (*until, *expires) = (deadline.millis(), deadline.millis());
-                    true
-                }
             },
+            (Self::Marks(marks), Step::Claim(claim)) => {
+                marks.claim(claim);
+                true
+            }
             (_, Step::Clear) => {
                 *self = Self::GONE;
                 was_live
@@ -152,6 +158,7 @@ impl Counter {
             (Self::Ledger(ledger), _) => (ledger.ready_at(ceiling(step).filter(|_| !fits)), 0),
             (Self::Drain(drain), _) => (drain.expires, drain.refunded),
             (Self::Hold { until, mark, .. }, _) => (*until, *mark),
+            (Self::Marks(marks), _) => (0, marks.turn),
             (Self::Tally { .. }, _) => unreachable!("a counter's name fixes its kind"),
         };
         Reading { fits, level: self.level(), ready_at: Timestamp::from_millis(ready_at), extra }
@@ -164,6 +171,7 @@ impl Counter {
             }
             Self::Ledger(ledger) => Level::whole(ledger.total),
             Self::Drain(drain) => drain.level,
+            Self::Marks(_) => Level::default(),
         }
     }
 }
@@ -174,6 +182,6 @@ fn ceiling(step: &Step) -> Option<Level> {
             Change::Charge { ceiling, .. } => Some(*ceiling),
             Change::Refund { .. } => None,
         },
-        Step::Hold(_) | Step::Clear => None,
+        Step::Hold(_) | Step::Claim(_) | Step::Clear => None,
     }
 }

@@ -4,6 +4,7 @@ mod counter;
 mod drain;
 mod ledger;
 mod list;
+mod marks;
 mod shedding;
 mod snapshot;
 mod upkeep;

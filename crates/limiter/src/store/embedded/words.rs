@@ -1,9 +1,10 @@
 //! A counter as the numbers that the Redis script stores, so that it can pass between stores.
 
-use super::{Counter, drain::Drain, ledger::Ledger};
+use super::{Counter, drain::Drain, ledger::Ledger, marks::Marks};
 
 /// A value is a byte for its kind, and then numbers of this many little-endian bytes.
 const WORD: usize = 6;
+pub(super) const WORD_BITS: u64 = 8 * WORD as u64;
 
 impl Counter {
     pub(in crate::store) fn to_redis(&self) -> Vec<u8> {
@@ -14,6 +15,7 @@ impl Counter {
             Self::Hold { until, strikes, mark, expires } => {
                 (4, vec![expires, strikes, until, mark])
             }
+            Self::Marks(ref marks) => (5, marks.to_words()),
         };
         let bytes = words.into_iter().flat_map(|word| word.to_le_bytes().into_iter().take(WORD));
         [kind].into_iter().chain(bytes).collect()
@@ -30,6 +32,7 @@ impl Counter {
             (4, &[expires, strikes, until, mark]) => {
                 Some(Self::Hold { until, strikes, mark, expires })
             }
+            (5, words) => Marks::from_words(words).map(Self::Marks),
             _ => None,
         }
     }
@@ -41,7 +44,7 @@ mod tests {
 
     proptest::proptest! {
         #[test]
-        fn a_value_is_refused_or_reads_back(kind in 0..6_u8, words in proptest::collection::vec(proptest::array::uniform6(0..3_u8), 0..10)) {
+        fn a_value_is_refused_or_reads_back(kind in 0..7_u8, words in proptest::collection::vec(proptest::array::uniform6(0..3_u8), 0..10)) {
             if let Some(counter) = Counter::from_redis(&[&[kind], words.as_flattened()].concat()) {
                 let value = counter.to_redis();
                 assert_eq!(Counter::from_redis(&value).unwrap().to_redis(), value);

@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashMapExt, HashSet};
 use redis::{Cmd, ErrorKind, RedisResult, Script, ServerErrorKind, Value};
 
 use super::{RedisOptions, lanes::Job, line::Line, with_clock};
-use crate::store::{Change, EntryName, Hold, Level, Mode, Outcome, Reading, Step};
+use crate::store::{Change, Claim, EntryName, Hold, Level, Mode, Outcome, Reading, Step};
 
 /// Redis has no `require`, so each kind's file becomes the body of a function.
 static COUNTERS: LazyLock<Script> = LazyLock::new(|| {
@@ -17,6 +17,7 @@ static COUNTERS: LazyLock<Script> = LazyLock::new(|| {
         include_str!("lua/ledger.lua"),
         include_str!("lua/drain.lua"),
         include_str!("lua/hold.lua"),
+        include_str!("lua/marks.lua"),
     ];
     let kinds = kinds.map(|file| format!("function()\n{file}end")).join(",\n");
     with_clock(&format!("local kinds = {{\n{kinds}\n}}\n{}", include_str!("lua/counters.lua")))
@@ -130,7 +131,9 @@ fn encode(step: Step, mode: Mode) -> ([u8; 3], [u64; 7]) {
         Step::Hold(Hold::Raise { hold_for, keep_for, strikes, mark_in }) => {
             (4, 1, [strikes, 0, 0, 0, hold_for.millis(), keep_for.millis(), mark_in.millis()])
         }
-        Step::Hold(Hold::Claim { deadline }) => (4, 2, [0, 0, 0, 0, deadline.millis(), 0, 0]),
+        Step::Claim(Claim { turn, mark, deadline }) => {
+            (5, 0, [mark, turn, deadline.millis(), 0, 0, 0, 0])
+        }
     };
     let mode = match mode {
         Mode::Enforce => 0,
