@@ -83,19 +83,16 @@ impl Link {
     /// A call that fails is never repeated: Redis may have run it, or may still do so.
     async fn work(self: Arc<Self>, lane: Lane) {
         let mut batch = Vec::new();
-        loop {
-            if self.lanes.lock().waiting < WORTH_A_CALL {
-                tokio::task::yield_now().await;
-            }
-            if !self.lanes.lock().take(lane, &mut batch) {
-                return;
-            }
+        while self.lanes.lock().take(lane, &mut batch) {
             if let Err(error) = self.run(lane, &mut batch).await {
                 let owner = batch.first().and_then(Job::owner).filter(|_| lane.is_some());
                 self.fall_silent(lane, owner.unwrap_or(EntryName::STORE), &error);
                 let lanes = &mut *self.lanes.lock();
                 lanes.waiting -= lanes.busy.remove(&lane).map_or(0, |jobs| jobs.len());
                 return;
+            }
+            if self.lanes.lock().waiting < WORTH_A_CALL {
+                tokio::task::yield_now().await;
             }
         }
     }
