@@ -43,7 +43,6 @@ CREATE TABLE tenants (
     plan TEXT REFERENCES plans (name),
     store TEXT NOT NULL,
     retention TEXT,
-    sort_name TEXT NOT NULL,
     moving_from TEXT,
     -- With the master secret, keys the tenant's pseudonyms.
     salt TEXT NOT NULL,
@@ -56,13 +55,11 @@ CREATE TABLE tenants (
 );
 CREATE INDEX tenants_by_revision ON tenants (revision);
 CREATE INDEX tenants_by_plan ON tenants (plan, slug);
-CREATE INDEX tenants_by_name ON tenants (sort_name, slug);
-CREATE INDEX tenants_by_age ON tenants (created_at, slug);
 CREATE INDEX tenants_by_store ON tenants (store);
 CREATE INDEX tenants_with_own_retention ON tenants (plan) WHERE retention IS NOT NULL;
 -- The dashboard's own sign-in is counted, placed and moved like a tenant, and is in no list.
-INSERT INTO tenants (id, slug, settings, store, sort_name, salt, created_at, edited, revision)
-VALUES ('00000000', '', '{"name": "Dashboard sign-in", "store": "default"}', 'default', '', '', 0, 0, 1);
+INSERT INTO tenants (id, slug, settings, store, salt, created_at, edited, revision)
+VALUES ('00000000', '', '{"name": "Dashboard sign-in", "store": "default"}', 'default', '', 0, 0, 1);
 
 CREATE TABLE api_keys (
     id TEXT PRIMARY KEY,

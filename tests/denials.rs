@@ -40,7 +40,7 @@ async fn a_denial_explains_itself_and_names_no_one(app: App) {
     .await;
 
     let [mut denial] = all_denials(&app, 10).await.try_into().unwrap();
-    assert_eq!(denial["ip"].take().as_str().unwrap().len(), 16);
+    assert_eq!(denial["ip"].take().as_str().unwrap().len(), 12);
     assert!(denial["id"].take().is_string());
     let expected = json!({
         "id": null, "at": "2027-01-15T12:20:00Z", "expires_at": "2027-01-16T12:00:00Z", "limit": "main",

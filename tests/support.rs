@@ -150,6 +150,13 @@ async fn tenants_are_sorted_and_paged(app: App) {
         }
         assert_eq!(slugs, expected, "{query}");
     }
+
+    app.put("/v1/tenants/d", json!({"name": "Bravo"})).await.expect(200);
+    app.delete("/v1/tenants/a").await.expect(204);
+    let page = app.get("/v1/tenants?sort=name&limit=3").await;
+    let slugs: Vec<_> = page.items().iter().map(|tenant| &tenant["slug"]).collect();
+    assert_eq!(json!([slugs, page["next"]]), json!([["c", "d", "b"], null]));
+    assert_eq!(app.get("/v1/stores/default").await["tenants"], 3);
 }
 
 #[tokio::test]

@@ -97,6 +97,19 @@ async fn a_correction_is_recorded_and_names_each_tenant_in_breach(app: App) {
 }
 
 #[tokio::test]
+async fn a_breach_begins_when_an_adequacy_decision_ends() {
+    let app = App::start(Backend::Standalone).await;
+    let mut table = app.get("/v1/privacy/adequacy").await.body;
+    table["adequate"] = json!([{"country": "CH", "until": "2027-01-15"}]);
+    app.put("/v1/privacy/adequacy", table).await.expect(200);
+    declare(&app, "/v1/stores/default", "CH").await;
+    app.tenant(json!({"residency": ["ADEQUATE"]})).await.expect(200);
+    assert!(findings(&app, "residency_breach").await.is_empty());
+    app.wait("1d");
+    assert_eq!(findings(&app, "residency_breach").await.len(), 1);
+}
+
+#[tokio::test]
 #[ignore = "needs Redis and PostgreSQL: ./dev test"]
 async fn a_node_outside_the_rule_refuses_to_decide() {
     let app = App::start(Backend::Fleet).await;

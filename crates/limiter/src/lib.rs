@@ -15,6 +15,7 @@ mod journal;
 mod limiter;
 mod login;
 mod names;
+mod pace;
 mod pause;
 mod penalty;
 mod policy;
@@ -35,8 +36,9 @@ pub use self::{
     limiter::Limiter,
     login::Attempt,
     names::EntryKind,
+    pace::{Pace, Rest},
     policy::{KeyPolicy, Policy, TenantPolicy, Tenants},
-    privacy::{Pace, Survey, Trace, Traces, absorb, copy_impersonal, mentions, request_tag},
+    privacy::{Survey, Trace, Traces, absorb, copy_impersonal, mentions, request_tag},
     reservation::Reservation,
     rule::Rules,
     secret::{Key, MasterSecret},

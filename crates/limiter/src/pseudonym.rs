@@ -13,9 +13,10 @@ use crate::{
     secret::{Key, MasterSecret, abbreviate},
 };
 
-/// 96 bits of a keyed hash, as text. It is still personal data.
+/// 72 bits of a keyed hash, as text. It is still personal data. Among two million people, two share
+/// one with a chance of one in two billion.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Pseudonym(pub [u8; 16]);
+pub(crate) struct Pseudonym(pub [u8; 12]);
 
 impl From<Pseudonym> for String {
     fn from(pseudonym: Pseudonym) -> Self {

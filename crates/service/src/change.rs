@@ -9,6 +9,7 @@ use crate::{
     Database, Error, Result,
     audit::{AuditRow, Chain, Head},
     database::millis,
+    insert::Insert,
     privacy::moves::Departure,
 };
 
@@ -45,6 +46,8 @@ pub(crate) struct Change {
     audit_position: i64,
     chain: Option<Chain>,
     head: Head,
+    /// Written at the commit.
+    entries: Vec<AuditRow>,
     /// Rows that change take this revision, which is how other nodes find them.
     pub revision: i64,
     pub now: Timestamp,
@@ -89,6 +92,7 @@ impl Database {
             head: Head::from_row(&row)?,
             revision: row.try_get("revision")?,
             now: self.clock.now(),
+            entries: Vec::new(),
             departures: Vec::new(),
             shortens_retention: false,
             _turn: turn,
@@ -114,7 +118,7 @@ impl Change {
     }
 
     /// Returns the entry's position.
-    pub async fn audit<T: Serialize + Sync>(&mut self, entry: Entry<'_, T>) -> Result<i64> {
+    pub fn audit<T: Serialize>(&mut self, entry: Entry<'_, T>) -> Result<i64> {
         self.audit_position += 1;
         let mut row = AuditRow {
             position: self.audit_position,
@@ -132,23 +136,7 @@ impl Change {
         if let Some(chain) = &self.chain {
             chain.append(&mut self.head, &mut row);
         }
-        sqlx::query(
-            "INSERT INTO audit_log (position, revision, at, actor, action, tenant_id, target, state_before, state_after, previous, seal)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
-        )
-        .bind(row.position)
-        .bind(row.revision)
-        .bind(row.at)
-        .bind(row.actor)
-        .bind(row.action)
-        .bind(row.tenant_id)
-        .bind(row.target)
-        .bind(row.state_before)
-        .bind(row.state_after)
-        .bind(row.previous)
-        .bind(row.seal)
-        .execute(self.sql())
-        .await?;
+        self.entries.push(row);
         Ok(self.audit_position)
     }
 
@@ -196,6 +184,23 @@ impl Change {
     }
 
     pub async fn commit(mut self) -> Result<()> {
+        let columns = "position, revision, at, actor, action, tenant_id, target, state_before, state_after, previous, seal";
+        Insert::into("audit_log", columns)
+            .all(&mut self.transaction, &self.entries, |values, row| {
+                Ok(values
+                    .bind(row.position)
+                    .bind(row.revision)
+                    .bind(row.at)
+                    .bind(&row.actor)
+                    .bind(&row.action)
+                    .bind(&row.tenant_id)
+                    .bind(&row.target)
+                    .bind(&row.state_before)
+                    .bind(&row.state_after)
+                    .bind(&row.previous)
+                    .bind(&row.seal))
+            })
+            .await?;
         sqlx::query("UPDATE installation SET audit_position = $1, audit_sealed = $2, audit_seal = $3, audit_proof = $4")
             .bind(self.audit_position)
             .bind(self.head.audit_sealed)

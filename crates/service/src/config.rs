@@ -20,7 +20,7 @@ impl Service {
     pub async fn config(&self, actor: &Actor) -> Result<Config> {
         require(actor, Right::Oversee)?;
         let mut change = self.database.change(actor.id).await?;
-        change.audit(Entry::new("export.config", None, "json")).await?;
+        change.audit(Entry::new("export.config", None, "json"))?;
         change.commit().await?;
         read(&mut *self.database.snapshot().await?).await
     }

@@ -111,7 +111,7 @@ impl Service {
         let (only, subject) =
             (self.tenant_or_all(actor, slug).await?.map(|found| found.id()), subject.subject()?);
         let mut change = self.database.change(actor.id).await?;
-        change.audit(Entry::new("subject.explain", only, subject.kind().as_str())).await?;
+        change.audit(Entry::new("subject.explain", only, subject.kind().as_str()))?;
         change.commit().await?;
         self.flush_denials().await;
         let (mut traces, mut counters) =
@@ -227,12 +227,10 @@ impl Service {
         found: &Resolved,
         details: Value,
     ) -> Result<()> {
-        change
-            .audit(
-                Entry::new(action, Some(found.id()), &found.tenant.policy.slug)
-                    .states(None, Some(&details)),
-            )
-            .await?;
+        change.audit(
+            Entry::new(action, Some(found.id()), &found.tenant.policy.slug)
+                .states(None, Some(&details)),
+        )?;
         self.commit(change).await
     }
 

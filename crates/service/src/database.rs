@@ -4,15 +4,17 @@ use std::{path::Path, sync::Arc, time::Duration};
 
 use ebbgate_limiter::Clock;
 use ebbgate_model::{Page, Timestamp};
-use sqlx::{Any, AnyPool, AssertSqlSafe, Transaction, any::AnyPoolOptions, migrate::Migrator};
+use sqlx::{Any, AnyPool, Transaction, any::AnyPoolOptions, migrate::Migrator};
 
 use crate::{Result, audit::Chain};
 
 static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");
 
-/// `secure_delete` overwrites what is deleted, which would otherwise stay in the file.
+/// `secure_delete` overwrites what is deleted, which would otherwise stay in the file. The last two
+/// keep up to 64 MB of a large transaction in memory, where it would go back and forth to files.
 const SQLITE_SETTINGS: &str =
-    "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON;";
+    "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON;
+     PRAGMA temp_store = MEMORY; PRAGMA cache_spill = 16000;";
 
 #[derive(Clone)]
 pub struct Database {
@@ -131,24 +133,4 @@ pub(crate) fn page<R, T>(
 /// `text` as the literal part of a pattern for `LIKE … ESCAPE '!'`.
 pub(crate) fn like(text: &str) -> String {
     text.replace(char::is_control, " ").replace('!', "!!").replace('%', "!%").replace('_', "!_")
-}
-
-/// `QueryBuilder` would write `?` for this driver, which PostgreSQL does not take.
-pub(crate) fn insert_rows(
-    table: &str,
-    columns: &[&str],
-    rows: usize,
-    rest: &'static str,
-) -> AssertSqlSafe<String> {
-    let row = |row: usize| {
-        let numbers =
-            (1..=columns.len()).map(|column| format!("${}", row * columns.len() + column));
-        numbers.collect::<Vec<_>>().join(", ")
-    };
-    let values: Vec<_> = (0..rows).map(row).collect();
-    AssertSqlSafe(format!(
-        "INSERT INTO {table} ({}) VALUES ({}) {rest}",
-        columns.join(", "),
-        values.join("), (")
-    ))
 }

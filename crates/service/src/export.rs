@@ -190,12 +190,10 @@ impl Service {
                 .for_each(|(_, value)| *value = true.into());
         }
         let mut change = self.database.change(actor.id).await?;
-        change
-            .audit(
-                Entry::new(action, tenant.map(Resolved::id), format.as_str())
-                    .states(None, Some(&filter)),
-            )
-            .await?;
+        change.audit(
+            Entry::new(action, tenant.map(Resolved::id), format.as_str())
+                .states(None, Some(&filter)),
+        )?;
         change.commit().await
     }
 

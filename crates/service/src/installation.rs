@@ -37,8 +37,8 @@ impl Database {
              RETURNING secret_fingerprint, short_id",
         )
         .bind(secret.fingerprint())
-        .bind(random_text(6))
-.bind(chain.proof(0, ""))
+        .bind(random_text(4))
+        .bind(chain.proof(0, ""))
         .fetch_one(&self.pool)
         .await?;
         let database = Self { chain: Some(chain), ..self.clone() };

@@ -17,6 +17,7 @@ mod directory;
 mod error;
 mod export;
 mod import;
+mod insert;
 mod installation;
 mod keys;
 mod live;

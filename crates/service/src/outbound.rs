@@ -42,9 +42,9 @@ impl Service {
     /// In order of slug.
     pub async fn outbound_budgets(&self, actor: &Actor) -> Result<Vec<OutboundBudget>> {
         require(actor, Right::Oversee)?;
-        let outbound = self.all_tenants().into_iter().filter(|tenant| tenant.policy.outbound);
+
         let mut budgets = Vec::new();
-        for found in self.resolve_all(outbound.map(|tenant| tenant.policy.id).collect()) {
+        for found in self.resolve_all(self.directory.read(|known| known.roll.outbound())) {
             budgets.push(OutboundBudget {
                 slug: found.tenant.policy.slug.clone(),
                 name: found.tenant.name.clone(),
@@ -63,7 +63,7 @@ impl Service {
                 state: self.outbound_state(&found, Range::Day).await?,
             });
         }
-        budgets.sort_by(|one, other| one.slug.cmp(&other.slug));
+
         Ok(budgets)
     }
 

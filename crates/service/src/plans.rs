@@ -132,7 +132,7 @@ pub(crate) async fn write(
     .execute(change.sql())
     .await?;
     let action = if before.is_some() { "plan.update" } else { "plan.create" };
-    change.audit(Entry::new(action, None, name).states(before.as_ref(), Some(settings))).await?;
+    change.audit(Entry::new(action, None, name).states(before.as_ref(), Some(settings)))?;
     Ok(true)
 }
 
@@ -147,8 +147,5 @@ pub(crate) async fn remove(change: &mut Change, name: &Name) -> Result<()> {
     }
     sqlx::query("DELETE FROM plans WHERE name = $1").bind(&**name).execute(change.sql()).await?;
     change.announce_deletion("plan", name).await?;
-    change
-        .audit(Entry::new("plan.delete", None, name).states(Some(&plan.settings), None))
-        .await
-        .map(drop)
+    change.audit(Entry::new("plan.delete", None, name).states(Some(&plan.settings), None)).map(drop)
 }

@@ -18,6 +18,7 @@ use crate::{
     credential::random_text,
     directory::{Directory, Known, KnownTenant, Resolved},
     metrics::Outcomes,
+    privacy::TenantFindings,
     usage::Usage,
 };
 
@@ -54,6 +55,9 @@ pub struct State {
     pub(crate) settled: AtomicI64,
     pub(crate) flushing: Mutex<()>,
     pub(crate) departing: Mutex<()>,
+    /// Held by a retention check that someone has asked for.
+    pub(crate) checking: Arc<Mutex<()>>,
+    pub(crate) tenant_findings: parking_lot::Mutex<TenantFindings>,
     pub(crate) privacy_status: parking_lot::Mutex<PrivacyStatus>,
     pub(crate) store_trouble: parking_lot::Mutex<Vec<String>>,
     pub(crate) overviews: Mutex<Vec<(Instant, Range, Overview)>>,
@@ -94,6 +98,8 @@ impl Service {
             settled: AtomicI64::default(),
             flushing: Mutex::default(),
             departing: Mutex::default(),
+            checking: Arc::default(),
+            tenant_findings: parking_lot::Mutex::default(),
             privacy_status: parking_lot::Mutex::default(),
             store_trouble: parking_lot::Mutex::default(),
             overviews: Mutex::default(),

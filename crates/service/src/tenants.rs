@@ -2,16 +2,17 @@
 
 use ebbgate_limiter::Zone;
 use ebbgate_model::{
-    Actor, Invalid, Name, Page, PageRequest, Right, Tenant, TenantId, TenantOrder, TenantPrivacy,
-    TenantQuery, TenantSettings,
+    Actor, Invalid, Name, Page, PageRequest, Right, Tenant, TenantId, TenantPrivacy, TenantQuery,
+    TenantSettings,
 };
+use foldhash::HashMap;
 use sqlx::{AnyExecutor, AssertSqlSafe, FromRow};
 
 use crate::{
     Error, Expect, Result, Service,
     change::{Change, Entry, require},
     credential::{alphanumeric, random_text},
-    database::{like, millis, one_more_than, page, time},
+    database::{millis, time},
     plans,
     privacy::{Rulebook, moves::Departure, retention},
 };
@@ -21,7 +22,7 @@ pub(crate) struct TenantRow {
     id: String,
     slug: String,
     settings: String,
-    sort_name: String,
+
     moving_from: Option<String>,
     pub salt: String,
     suspended: i64,
@@ -64,35 +65,18 @@ impl Service {
         request: &PageRequest,
     ) -> Result<Page<Tenant>> {
         require(actor, Right::Oversee)?;
-        let size = request.size()?;
-        // A cursor is a slug, and after a space what its tenant is sorted by.
-        let cursor =
-            request.cursor.as_deref().map(|cursor| cursor.split_once(' ').unwrap_or((cursor, "")));
-        let (slug, key) = cursor.unwrap_or_default();
-        PageRequest { cursor: cursor.map(|_| slug.to_owned()), limit: None }.position::<Name>()?;
-        let (after, order) = match query.sort {
-            TenantOrder::Slug => ("slug > $1", "slug"),
-            TenantOrder::Name => ("(sort_name, slug) > ($2, $1)", "sort_name, slug"),
-            TenantOrder::Newest => ("(created_at, slug) < ($3, $1)", "created_at DESC, slug DESC"),
-        };
-        let rows: Vec<TenantRow> = sqlx::query_as(AssertSqlSafe(format!(
-            "SELECT * FROM tenants WHERE slug <> '' AND {after} AND $2 = $2 AND $3 = $3 AND ($4 = '' OR plan = $4)
-             AND (slug LIKE $5 ESCAPE '!' OR sort_name LIKE $5 ESCAPE '!') ORDER BY {order} LIMIT $6"
-        )))
-        .bind(slug)
-        .bind(key.replace(char::is_control, " "))
-        .bind(key.parse().unwrap_or(i64::MAX))
-        .bind(query.plan.as_deref().unwrap_or_default())
-        .bind(format!("%{}%", like(&query.search.trim().to_lowercase())))
-        .bind(one_more_than(size))
-        .fetch_all(&self.database.pool)
-        .await?;
-        let cursor = |row: &TenantRow| match query.sort {
-            TenantOrder::Slug => row.slug.clone(),
-            TenantOrder::Name => format!("{} {}", row.slug, row.sort_name),
-            TenantOrder::Newest => format!("{} {}", row.slug, row.created_at),
-        };
-        page(rows, size, cursor, |row| row.read())
+        self.refresh().await?;
+        let Page { items: ids, next } =
+            self.directory.read(|known| known.roll.page(query, request))?;
+        let list: String = (1..=ids.len()).map(|number| format!("${number}, ")).collect();
+        let all = sqlx::query_as(AssertSqlSafe(format!(
+            "SELECT * FROM tenants WHERE id IN ({list}NULL)"
+        )));
+        let all = ids.iter().fold(all, |all, id| all.bind(id.as_str()));
+        let rows: Vec<TenantRow> = all.fetch_all(&self.database.pool).await?;
+        let rows: HashMap<_, _> = rows.iter().map(|row| (&*row.id, row)).collect();
+        let items = ids.iter().filter_map(|id| Some(rows.get(id.as_str())?.read()));
+        Ok(Page { items: items.collect::<Result<_>>()?, next })
     }
 
     pub async fn tenant(&self, actor: &Actor, slug: &Name) -> Result<Tenant> {
@@ -192,11 +176,9 @@ impl Service {
             }
         };
         self.resettle(change, &mut tenant, before.as_ref()).await?;
-        change
-            .audit(
-                Entry::new(action, Some(tenant.id), slug).states(earlier, Some(&tenant.settings)),
-            )
-            .await?;
+        change.audit(
+            Entry::new(action, Some(tenant.id), slug).states(earlier, Some(&tenant.settings)),
+        )?;
         Ok(tenant)
     }
 
@@ -224,7 +206,7 @@ impl Service {
         let tenant = Tenant { suspended, revision: change.revision.cast_unsigned(), ..before };
         save(&mut change, &tenant).await?;
         let action = if suspended { "tenant.suspend" } else { "tenant.resume" };
-        change.audit(Entry::new(action, Some(tenant.id), slug)).await?;
+        change.audit(Entry::new(action, Some(tenant.id), slug))?;
         self.commit(change).await?;
         Ok(tenant)
     }
@@ -241,10 +223,10 @@ pub(crate) async fn save(change: &mut Change, tenant: &Tenant) -> Result<()> {
     let settings = &tenant.settings;
     let retention = settings.retention.as_ref().filter(|own| !own.0.is_empty());
     sqlx::query(
-        "INSERT INTO tenants (id, slug, settings, plan, store, retention, moving_from, sort_name, salt, suspended, created_at, edited, revision)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $12)
+        "INSERT INTO tenants (id, slug, settings, plan, store, retention, moving_from, salt, suspended, created_at, edited, revision)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11)
          ON CONFLICT (id) DO UPDATE SET settings = $3, plan = $4, store = $5, retention = $6, moving_from = $7,
-             sort_name = $8, suspended = $10, edited = $12, revision = $12",
+             suspended = $9, edited = $11, revision = $11",
     )
     .bind(tenant.id.as_str())
     .bind(&*tenant.slug)
@@ -253,7 +235,6 @@ pub(crate) async fn save(change: &mut Change, tenant: &Tenant) -> Result<()> {
     .bind(settings.store.as_deref())
     .bind(retention.map(serde_json::to_string).transpose()?)
     .bind(tenant.moving_from.as_deref())
-    .bind(settings.name.to_lowercase())
     .bind(random_text(22))
     .bind(i64::from(tenant.suspended))
     .bind(millis(tenant.created_at))
@@ -286,10 +267,8 @@ pub(crate) async fn remove(change: &mut Change, slug: &Name) -> Result<()> {
     {
         change.depart(Departure { tenant: tenant.id, store, target: None }).await?;
     }
-    change
-        .audit(
-            Entry::new("tenant.delete", Some(tenant.id), slug).states(Some(&tenant.settings), None),
-        )
-        .await?;
+    change.audit(
+        Entry::new("tenant.delete", Some(tenant.id), slug).states(Some(&tenant.settings), None),
+    )?;
     Ok(())
 }

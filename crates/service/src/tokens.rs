@@ -195,8 +195,7 @@ async fn issue(change: &mut Change, new: NewToken, status: KeyStatus) -> Result<
         activity: None,
     };
     let position = change
-        .audit(Entry::new("token.create", None, token.id.as_str()).states(None, Some(&token)))
-        .await?;
+        .audit(Entry::new("token.create", None, token.id.as_str()).states(None, Some(&token)))?;
     sqlx::query(
         "INSERT INTO tokens (id, hash, hint, name, role, disabled, position, created_at, expires_at, revision)
          VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
@@ -234,8 +233,7 @@ async fn save(
             .execute(change.sql())
             .await?;
         change
-            .audit(Entry::new(action, None, token.id.as_str()).states(Some(before), Some(token)))
-            .await?;
+            .audit(Entry::new(action, None, token.id.as_str()).states(Some(before), Some(token)))?;
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ use std::{
     collections::BTreeMap,
     sync::{
         Arc,
-        atomic::{AtomicU64, Ordering},
+        atomic::{AtomicBool, AtomicU64, Ordering},
     },
     time::Duration,
 };
@@ -37,6 +37,8 @@ use crate::{
 /// denials are listed each time, and the rest only counted in the totals.
 const WAITING_IN_A_FLOOD: usize = 250;
 const WAITING: usize = 20_000;
+/// Decisions between two flushes, if every node makes as many as this one.
+const BUSY: u64 = 1000;
 
 pub(crate) struct Journal {
     pending: Mutex<Pending>,
@@ -44,11 +46,14 @@ pub(crate) struct Journal {
     flushing: tokio::sync::Mutex<()>,
     /// Keeps equal denials of one millisecond apart, and in order.
     serial: AtomicU64,
+    /// As of the last flush.
+    busy: AtomicBool,
 }
 
 #[derive(Default)]
 struct Pending {
     tenants: HashMap<TenantId, Notes>,
+    decisions: u64,
     denials: usize,
     /// Those that had more than their room before the last flush.
     flooding: HashSet<TenantId>,
@@ -77,7 +82,12 @@ impl Journal {
             pending: Mutex::default(),
             flushing: tokio::sync::Mutex::default(),
             serial: (rand::random::<u64>() >> 1).into(),
+            busy: false.into(),
         }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.busy.load(Ordering::Relaxed)
     }
 
     pub fn record(
@@ -87,7 +97,8 @@ impl Journal {
         verdict: &Verdict,
         refusal: Option<&Refusal>,
     ) {
-        let Pending { tenants, denials, flooding } = &mut *self.pending.lock();
+        let Pending { tenants, decisions, denials, flooding } = &mut *self.pending.lock();
+        *decisions += 1;
         let notes = tenants.entry(tenant.id).or_insert_with(|| Notes::new(tenant, flooding));
         notes.last_active = verdict.now;
         notes.fill = notes.fill.max(recent::fill(verdict));
@@ -105,7 +116,7 @@ impl Journal {
     fn put_back(&self, tenant: &TenantPolicy, mut earlier: Notes, now: Timestamp) {
         earlier.denials.retain(|record| record.expires_at(&tenant.retention) > now);
         if !earlier.denials.is_empty() {
-            let Pending { tenants, denials, flooding } = &mut *self.pending.lock();
+            let Pending { tenants, denials, flooding, .. } = &mut *self.pending.lock();
             let notes = tenants.entry(tenant.id).or_insert_with(|| Notes::new(tenant, flooding));
             earlier.denials.truncate(DENIALS_PER_LIST.saturating_sub(notes.denials.len()));
             *denials += earlier.denials.len();
@@ -117,10 +128,10 @@ impl Journal {
 }
 
 impl Pending {
-    fn take(&mut self) -> HashMap<TenantId, Notes> {
+    fn take(&mut self) -> (u64, HashMap<TenantId, Notes>) {
         let full = self.tenants.iter().filter(|(_, notes)| notes.denials.len() >= notes.room);
         (self.flooding, self.denials) = (full.map(|(tenant, _)| *tenant).collect(), 0);
-        std::mem::take(&mut self.tenants)
+        (std::mem::take(&mut self.decisions), std::mem::take(&mut self.tenants))
     }
 }
 
@@ -156,7 +167,8 @@ impl Limiter {
     /// What a store does not take is kept for the next call, unless an erasure would then miss it.
     pub async fn flush_journal(&self, tenants: Tenants<'_>, erasing: Erasing<'_>) {
         let _turn = self.journal.flushing.lock().await;
-        let pending = self.journal.pending.lock().take();
+        let (decisions, pending) = self.journal.pending.lock().take();
+        self.journal.busy.store(decisions * self.nodes() >= BUSY, Ordering::Relaxed);
         let mut by_store = BTreeMap::<_, Vec<_>>::new();
         for (tenant, notes) in pending {
             if let Some(tenant) = tenants(tenant) {

@@ -8,6 +8,6 @@ mod traces;
 pub use self::{
     mention::{mentions, request_tag},
     moves::{absorb, copy_impersonal},
-    survey::{Pace, Survey},
+    survey::Survey,
     traces::{Trace, Traces},
 };

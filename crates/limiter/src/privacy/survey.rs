@@ -2,20 +2,11 @@
 
 use ebbgate_model::{ClassEvidence, Classes, DataClass, Evidence, Retention, TenantId, Timestamp};
 use foldhash::HashMap;
-use tokio::time::{Instant, sleep};
 
 use crate::{
-    EntryKind, Limiter, Tenants,
+    EntryKind, Limiter, Pace, Tenants,
     store::{EntryName, Expiry, Store, StoreError},
 };
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Pace {
-    /// Someone is waiting for it.
-    Brisk,
-    /// It takes a twentieth of the store's time at most.
-    Gentle,
-}
 
 /// What was found, by tenant. A store's own entries and strangers count as `None`.
 pub type Survey = HashMap<Option<TenantId>, Evidence>;
@@ -28,11 +19,10 @@ impl Limiter {
         store: &Store,
         tenants: Tenants<'_>,
         retention: &Retention,
-        pace: Pace,
+        pace: &mut Pace<'_>,
         survey: &mut Survey,
     ) -> Result<u64, StoreError> {
-        let (mut walk, mut count, mut began) =
-            (store.walk(EntryName::default()), 0, Instant::now());
+        let (mut walk, mut count) = (store.walk(EntryName::default()), 0);
         while let Some(names) = walk.next().await? {
             let (now, expiries) = store.expiries(&names).await?;
             let denials: Vec<_> = names
@@ -65,10 +55,7 @@ impl Limiter {
                 count += entries;
             }
             store.shorten(&repairs).await?;
-            if pace == Pace::Gentle && began.elapsed().as_millis() > 0 {
-                sleep(began.elapsed() * 19).await;
-                began = Instant::now();
-            }
+            pace.rest().await;
         }
         store.persist().await?;
         Ok(count)

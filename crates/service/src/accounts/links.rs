@@ -69,7 +69,7 @@ impl Change {
     async fn renew_link(&mut self, row: &AccountRow, public_url: &str) -> Result<IssuedLink> {
         let purpose =
             if row.password_hash.is_some() { LinkPurpose::Reset } else { LinkPurpose::Invitation };
-        self.audit(Entry::new("account.issue_link", row.tenant()?, &row.id)).await?;
+        self.audit(Entry::new("account.issue_link", row.tenant()?, &row.id))?;
         self.issue_link(row.id.parse()?, purpose, public_url).await
     }
 }

@@ -101,7 +101,6 @@ pub(super) async fn create(
     .await?;
     change
         .audit(Entry::new("account.create", tenant, id.as_str()).states(None, Some(&role)))
-        .await
         .map(drop)
 }
 
@@ -168,12 +167,10 @@ impl Service {
                 .bind(&row.id)
                 .execute(change.sql())
                 .await?;
-            change
-                .audit(
-                    Entry::new("account.change_role", row.tenant()?, &row.id)
-                        .states(Some(&before.role), Some(&role)),
-                )
-                .await?;
+            change.audit(
+                Entry::new("account.change_role", row.tenant()?, &row.id)
+                    .states(Some(&before.role), Some(&role)),
+            )?;
             change.commit().await?;
         }
         Ok(Member { role, ..before })
@@ -191,12 +188,9 @@ impl Service {
             .bind(&row.id)
             .execute(change.sql())
             .await?;
-        change
-            .audit(
-                Entry::new("account.delete", row.tenant()?, &row.id)
-                    .states(Some(&member.role), None),
-            )
-            .await?;
+        change.audit(
+            Entry::new("account.delete", row.tenant()?, &row.id).states(Some(&member.role), None),
+        )?;
         change.commit().await?;
         self.database.scrub().await
     }
@@ -208,7 +202,7 @@ impl Service {
         }
         let mut change = self.database.change(actor.id).await?;
         let row = AccountRow::get(change.sql(), id).await?;
-        change.audit(Entry::new("export.account", row.tenant()?, &row.id)).await?;
+        change.audit(Entry::new("export.account", row.tenant()?, &row.id))?;
         change.commit().await?;
         let rows: Vec<AuditRow> = sqlx::query_as(
             "SELECT * FROM audit_log WHERE actor = $1 OR target = $2 ORDER BY position",

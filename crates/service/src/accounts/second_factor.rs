@@ -66,7 +66,7 @@ impl Service {
             .execute(change.sql())
             .await?;
         change.end_sessions(&row.id, Some(session)).await?;
-        change.audit(Entry::new("account.add_second_factor", row.tenant()?, &row.id)).await?;
+        change.audit(Entry::new("account.add_second_factor", row.tenant()?, &row.id))?;
         let codes = new_recovery_codes(&mut change, &row).await?;
         change.commit().await.map(|()| codes)
     }
@@ -80,7 +80,7 @@ impl Service {
     ) -> Result<Vec<String>> {
         let row = self.confirm_password(actor, password, client).await?;
         let mut change = self.database.change(actor.id).await?;
-        change.audit(Entry::new("account.renew_recovery_codes", row.tenant()?, &row.id)).await?;
+        change.audit(Entry::new("account.renew_recovery_codes", row.tenant()?, &row.id))?;
         let codes = new_recovery_codes(&mut change, &row).await?;
         change.commit().await.map(|()| codes)
     }
@@ -148,7 +148,7 @@ pub(super) async fn remove(change: &mut Change, row: &AccountRow) -> Result<()> 
         ] {
             sqlx::query(statement).bind(&row.id).execute(change.sql()).await?;
         }
-        change.audit(Entry::new("account.remove_second_factor", row.tenant()?, &row.id)).await?;
+        change.audit(Entry::new("account.remove_second_factor", row.tenant()?, &row.id))?;
     }
     Ok(())
 }

@@ -100,7 +100,7 @@ impl Service {
         if end.execute(change.sql()).await?.rows_affected() == 0 {
             return Err(crate::Error::NotFound("session"));
         }
-        change.audit(Entry::new("account.sign_out", row.tenant()?, &row.id)).await?;
+        change.audit(Entry::new("account.sign_out", row.tenant()?, &row.id))?;
         change.commit().await
     }
 

@@ -203,9 +203,7 @@ impl Service {
             tokio::spawn(async move {
                 let note = async {
                     let mut change = database.change(ActorId::System).await?;
-                    change
-                        .audit(Entry::new("account.sign_in_failed", row.tenant()?, &row.id))
-                        .await?;
+                    change.audit(Entry::new("account.sign_in_failed", row.tenant()?, &row.id))?;
                     change.commit().await
                 };
                 note.await.inspect_err(
@@ -229,7 +227,7 @@ impl Change {
             .bind(&row.id)
             .execute(self.sql())
             .await?;
-        self.audit(Entry::new("account.sign_in", row.tenant()?, &row.id)).await.map(drop)
+        self.audit(Entry::new("account.sign_in", row.tenant()?, &row.id)).map(drop)
     }
 
     /// Ends the account's links, and its sessions but for `kept`.
@@ -249,6 +247,6 @@ impl Change {
             .execute(self.sql())
             .await?;
         self.end_sessions(&row.id, kept).await?;
-        self.audit(Entry::new("account.set_password", row.tenant()?, &row.id)).await.map(drop)
+        self.audit(Entry::new("account.set_password", row.tenant()?, &row.id)).map(drop)
     }
 }

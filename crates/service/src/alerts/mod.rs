@@ -107,8 +107,7 @@ impl Service {
         .await?;
         let details = json!({"host": url.host_str(), "events": new.events});
         change
-            .audit(Entry::new("webhook.create", None, id.as_str()).states(None, Some(&details)))
-            .await?;
+            .audit(Entry::new("webhook.create", None, id.as_str()).states(None, Some(&details)))?;
         change.commit().await?;
         Ok(IssuedWebhook {
             id,
@@ -126,7 +125,7 @@ impl Service {
         if deleted.rows_affected() == 0 {
             return Err(Error::NotFound("webhook"));
         }
-        change.audit(Entry::new("webhook.delete", None, id.as_str())).await?;
+        change.audit(Entry::new("webhook.delete", None, id.as_str()))?;
         change.commit().await?;
         self.count_failing_webhooks().await
     }
@@ -149,7 +148,7 @@ impl Service {
             now,
         )
         .await?;
-        change.audit(Entry::new("webhook.test", None, id.as_str())).await?;
+        change.audit(Entry::new("webhook.test", None, id.as_str()))?;
         change.commit().await?;
         self.deliver_alerts().await?;
         self.webhook(actor, id).await

@@ -3,7 +3,7 @@
 //! A seal also covers a proof that its predecessor was the head. Only the present head's proof is
 //! stored, so nobody without the key can cut off the newest entries and let the log grow on.
 
-use ebbgate_limiter::{Key, MasterSecret};
+use ebbgate_limiter::{Key, MasterSecret, Pace};
 use ebbgate_model::{ChainHead, words};
 use futures_util::TryStreamExt;
 use serde::Serialize;
@@ -100,7 +100,7 @@ impl Chain {
     }
 
     /// What has been done to the log behind Ebbgate's back.
-    pub async fn faults(&self, database: &Database) -> Result<Vec<String>> {
+    pub async fn faults(&self, database: &Database, pace: &mut Pace<'_>) -> Result<Vec<String>> {
         let mut snapshot = database.snapshot().await?;
         let head = Head::load(&mut *snapshot).await?;
         let gaps: Vec<Gap> = sqlx::query_as("SELECT * FROM audit_gaps ORDER BY first_position")
@@ -134,6 +134,7 @@ impl Chain {
                 ));
             }
             (next, last_seal) = (row.position + 1, row.seal.filter(|_| intact));
+            pace.rest().await;
         }
         reach(head.audit_sealed.saturating_add(1), &mut next, &mut faults);
         if head.audit_proof != self.proof(head.audit_sealed, &head.audit_seal) {

@@ -120,7 +120,7 @@ fn plan((name, settings): (String, String)) -> Result<(Name, Rules)> {
 }
 
 fn tenant(row: TenantRow, retention: &Retention, secret: &MasterSecret) -> Result<KnownTenant> {
-    let Tenant { id, slug, settings, suspended, moving_from, .. } = row.read()?;
+    let Tenant { id, slug, settings, suspended, moving_from, created_at, .. } = row.read()?;
     let mut policy = TenantPolicy::new(id, slug, settings.clone(), retention, secret, &row.salt)?;
     (policy.blocks_until, policy.moving_from) = (time(row.blocks_until), moving_from);
     Ok(KnownTenant {
@@ -131,6 +131,7 @@ fn tenant(row: TenantRow, retention: &Retention, secret: &MasterSecret) -> Resul
         residency: settings.residency.unwrap_or_default(),
         controller: settings.controller.unwrap_or_default(),
         has_login_limits: !settings.login_limits.is_empty(),
+        created_at,
     })
 }
 

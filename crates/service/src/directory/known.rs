@@ -12,7 +12,7 @@ use ebbgate_model::{
 };
 use foldhash::HashMap;
 
-use super::feed::Changes;
+use super::{feed::Changes, roll::Roll};
 use crate::{credential::Digest, privacy::Rulebook};
 
 #[derive(Default)]
@@ -26,6 +26,7 @@ pub(crate) struct Known {
     plans: HashMap<Name, Rules>,
     tenants: HashMap<TenantId, Arc<KnownTenant>>,
     slugs: HashMap<Name, TenantId>,
+    pub roll: Roll,
     keys: HashMap<Digest, KnownKey>,
     key_digests: HashMap<KeyId, Digest>,
     /// The newest key of each budget.
@@ -41,6 +42,7 @@ pub(crate) struct KnownTenant {
     pub residency: Residency,
     pub controller: Contact,
     pub has_login_limits: bool,
+    pub created_at: Timestamp,
 }
 
 impl KnownTenant {
@@ -174,6 +176,7 @@ impl Known {
             self.plans.remove(plan);
         }
         let deleted = changes.deleted_tenants.iter().filter_map(|id| self.tenants.remove(id));
+        let deleted = deleted.inspect(|tenant| self.roll.remove(tenant));
         if deleted.filter_map(|tenant| self.slugs.remove(&tenant.policy.slug)).count() > 0 {
             self.keys.retain(|_, key| self.tenants.contains_key(&key.tenant));
             self.key_digests.retain(|_, digest| self.keys.contains_key(digest));
@@ -182,6 +185,10 @@ impl Known {
 
         self.plans.extend(changes.plans);
         for tenant in changes.tenants {
+            if let Some(earlier) = self.tenants.get(&tenant.policy.id) {
+                self.roll.remove(earlier);
+            }
+            self.roll.add(&tenant);
             self.slugs.insert(tenant.policy.slug.clone(), tenant.policy.id);
             self.tenants.insert(tenant.policy.id, Arc::new(tenant));
         }

@@ -2,6 +2,7 @@
 
 mod feed;
 mod known;
+mod roll;
 
 use std::time::Duration;
 

@@ -8,7 +8,7 @@ use std::collections::{HashMap, hash_map::Entry as Slot};
 
 use ebbgate_model::{
     Actor, Import, ImportedRow, Invalid, KeyStatus, Name, NewKey, Right, RowError, Tenant,
-    TenantSettings,
+    TenantId, TenantSettings,
 };
 
 pub use self::rows::Batch;
@@ -16,7 +16,8 @@ use self::rows::Row;
 use crate::{
     Error, Result, Service,
     change::{Change, require},
-    keys::issue::{self, Room},
+    credential::Digest,
+    keys::issue::{self, Entered, Room},
     privacy::Rulebook,
     tenants,
 };
@@ -30,22 +31,32 @@ struct Met {
     added: i64,
 }
 
+/// What the rows so far have brought.
+#[derive(Default)]
+struct Progress {
+    met: HashMap<Name, Met>,
+    owners: HashMap<Digest, TenantId>,
+    keys: Vec<Entered>,
+}
+
 impl Service {
     /// Tries every row, and keeps them only if `apply` is set and none has an error. A tenant that
     /// exists is never changed, and a key that it has is skipped, so an import can be repeated.
     pub async fn import(&self, actor: &Actor, batch: Batch, apply: bool) -> Result<Import> {
         require(actor, Right::Administer)?;
         let mut change = self.database.change(actor.id).await?;
+        // No other change can come between, so the directory has every key from here on.
+        self.refresh().await?;
         let rulebook = Rulebook::load(change.sql()).await?;
         let mut import = Import {
             ignored_columns: batch.ignored_columns,
             errors: batch.errors,
             ..Import::default()
         };
-        let mut met = HashMap::new();
+        let mut progress = Progress::default();
         for row in batch.rows {
             let number = row.number;
-            match self.import_row(&mut change, &rulebook, &mut met, row).await {
+            match self.import_row(&mut change, &rulebook, &mut progress, row).await {
                 Ok(row) => {
                     import.new_tenants += u64::from(row.new_tenant);
                     import.new_keys += u64::from(row.new_key);
@@ -61,6 +72,7 @@ impl Service {
         import.errors.dedup_by_key(|error| error.row);
         import.applied = apply && import.errors.is_empty();
         if import.applied {
+            issue::insert(&mut change, &progress.keys).await?;
             self.commit(change).await?;
         }
         Ok(import)
@@ -70,7 +82,7 @@ impl Service {
         &self,
         change: &mut Change,
         rulebook: &Rulebook,
-        met: &mut HashMap<Name, Met>,
+        Progress { met, owners, keys }: &mut Progress,
         row: Row,
     ) -> Result<ImportedRow> {
         let mut new_tenant = false;
@@ -134,13 +146,10 @@ impl Service {
         };
         let Some(key) = row.key else { return Ok(imported) };
 
-        let owner: Option<String> =
-            sqlx::query_scalar("SELECT tenant_id FROM api_keys WHERE hash = $1")
-                .bind(&key.sha256)
-                .fetch_optional(change.sql())
-                .await?;
-        match owner {
-            Some(owner) if owner == met.tenant.id.as_str() => return Ok(imported),
+        let digest = key.sha256.parse().map_err(|error| Invalid::new("key_sha256", error))?;
+        let stored = || self.directory.read(|known| Some(known.key(&digest)?.tenant));
+        match owners.get(&digest).copied().or_else(stored) {
+            Some(owner) if owner == met.tenant.id => return Ok(imported),
             Some(_) => return Err(Invalid::new("key", "belongs to another tenant already").into()),
             None => {}
         }
@@ -154,9 +163,9 @@ impl Service {
             met.added += 1;
             draft.status = key.status;
         }
-        let digest = key.sha256.parse().map_err(|error| Invalid::new("key_sha256", error))?;
-        issue::insert(change, met.tenant.id, &draft, digest, "key.import").await?;
         (imported.new_key, imported.status) = (true, Some(draft.status));
+        owners.insert(digest, met.tenant.id);
+        keys.push(issue::enter(change, met.tenant.id, draft, digest, "key.import")?);
         Ok(imported)
     }
 }

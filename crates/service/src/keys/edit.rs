@@ -118,9 +118,9 @@ pub(super) async fn save(
             .execute(change.sql())
             .await?;
     }
-    change
-        .audit(Entry::new(action, Some(tenant), key.id.as_str()).states(Some(before), Some(&key)))
-        .await?;
+    change.audit(
+        Entry::new(action, Some(tenant), key.id.as_str()).states(Some(before), Some(&key)),
+    )?;
     Ok(key)
 }
 

@@ -48,7 +48,7 @@ impl Service {
             key.as_ref().map(|(_, id)| id.as_str()).or(token.as_ref().map(TokenId::as_str));
         let mut change = self.database.change(actor.id).await?;
         let tenant = key.as_ref().map(|(tenant, _)| tenant.id).or(actor.tenant);
-        change.audit(Entry::new("key.find", tenant, target.unwrap_or("nothing"))).await?;
+        change.audit(Entry::new("key.find", tenant, target.unwrap_or("nothing")))?;
         change.commit().await?;
         match (key, token) {
             (Some((tenant, id)), _) => Ok(Found::Key {

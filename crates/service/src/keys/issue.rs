@@ -11,6 +11,7 @@ use crate::{
     change::{Change, Entry, require},
     credential::{Digest, Kind, alphanumeric},
     database::millis,
+    insert::Insert,
     plans, tenants,
 };
 
@@ -41,9 +42,11 @@ impl Service {
         if room.most.is_some() && !actor.may(Right::Administer) {
             key.budget = vacant_budget(&mut change, tenant.id).await?.unwrap_or(key.id);
         }
-        insert(&mut change, tenant.id, &key, credential.digest(), "key.create").await?;
+        let id = key.id;
+        let key = enter(&mut change, tenant.id, key, credential.digest(), "key.create")?;
+        insert(&mut change, &[key]).await?;
         self.commit(change).await?;
-        Ok(IssuedKey { id: key.id, key: credential.reveal() })
+        Ok(IssuedKey { id, key: credential.reveal() })
     }
 
     /// The new key has the old one's settings, and both spend one budget while the old one lasts.
@@ -67,7 +70,8 @@ impl Service {
         let (id, hint, revision) =
             (KeyId::generate(alphanumeric), credential.hint(), change.revision.cast_unsigned());
         let new = Key { id, hint, created_at: now, expires_at, revision, ..before.clone() };
-        insert(&mut change, tenant, &new, credential.digest(), "key.create").await?;
+        let new = enter(&mut change, tenant, new, credential.digest(), "key.create")?;
+        insert(&mut change, &[new]).await?;
         let old = Key { expires_at: Some(old_expiry), replaced_by: Some(id), ..before.clone() };
         edit::save(&mut change, tenant, "key.rotate", &before, old).await?;
         self.commit(change).await?;
@@ -95,38 +99,48 @@ pub(crate) fn draft(change: &Change, new: NewKey, hint: String) -> Result<Key, I
     })
 }
 
-pub(crate) async fn insert(
+/// A key that is in the audit log, and has yet to be [inserted](insert).
+pub(crate) struct Entered {
+    tenant: TenantId,
+    key: Key,
+    digest: Digest,
+    position: i64,
+}
+
+pub(crate) fn enter(
     change: &mut Change,
     tenant: TenantId,
-    key: &Key,
+    key: Key,
     digest: Digest,
     action: &'static str,
-) -> Result<()> {
-    let position = change
-        .audit(Entry::new(action, Some(tenant), key.id.as_str()).states(None, Some(key)))
-        .await?;
-    sqlx::query(
-        "INSERT INTO api_keys (id, tenant_id, hash, hint, name, limits, exempt, scopes, disabled, budget, position, created_at, expires_at, revision, revoked_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)",
-    )
-    .bind(key.id.as_str())
-    .bind(tenant.as_str())
-    .bind(digest.to_hex())
-    .bind(&key.hint)
-    .bind(&*key.name)
-    .bind(serde_json::to_string(&key.limits)?)
-    .bind(i64::from(key.exempt))
-    .bind(serde_json::to_string(&key.scopes)?)
-    .bind(i64::from(key.status == KeyStatus::Disabled))
-    .bind(key.budget.as_str())
-    .bind(position)
-    .bind(millis(key.created_at))
-    .bind(key.expires_at.map(millis))
-    .bind(change.revision)
-    .bind(key.revoked_at.map(millis))
-    .execute(change.sql())
-    .await?;
-    Ok(())
+) -> Result<Entered> {
+    let position =
+        change.audit(Entry::new(action, Some(tenant), key.id.as_str()).states(None, Some(&key)))?;
+    Ok(Entered { tenant, key, digest, position })
+}
+
+pub(crate) async fn insert(change: &mut Change, keys: &[Entered]) -> Result<()> {
+    let columns = "id, tenant_id, hash, hint, name, limits, exempt, scopes, disabled, budget, position, created_at, expires_at, revision, revoked_at";
+    Insert::into("api_keys", columns)
+        .all(change.sql(), keys, |values, Entered { tenant, key, digest, position }| {
+            Ok(values
+                .bind(key.id.as_str())
+                .bind(tenant.as_str())
+                .bind(digest.to_hex())
+                .bind(&key.hint)
+                .bind(&*key.name)
+                .bind(serde_json::to_string(&key.limits)?)
+                .bind(i64::from(key.exempt))
+                .bind(serde_json::to_string(&key.scopes)?)
+                .bind(i64::from(key.status == KeyStatus::Disabled))
+                .bind(key.budget.as_str())
+                .bind(position)
+                .bind(millis(key.created_at))
+                .bind(key.expires_at.map(millis))
+                .bind(key.revision.cast_signed())
+                .bind(key.revoked_at.map(millis)))
+        })
+        .await
 }
 
 /// How many keys a tenant's plan allows, and how many it has. A disabled key counts, and keys that

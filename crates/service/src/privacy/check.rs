@@ -1,6 +1,6 @@
 //! The retention check: one walk through every store and the database, kept as evidence.
 
-use ebbgate_limiter::{Pace, Survey};
+use ebbgate_limiter::{Rest, Survey};
 use ebbgate_model::{
     Actor, ActorId, Evidence, Page, PageRequest, RetentionCheck, Right, Span, TenantId,
 };
@@ -8,15 +8,23 @@ use ebbgate_model::{
 use crate::{
     Result, Service,
     change::{Entry, require},
-    database::{insert_rows, millis, one_more_than, page},
+    database::{millis, one_more_than, page},
+    insert::Insert,
 };
 
 pub(super) const CHECK_EVERY: Span = Span::hours(1);
 
 impl Service {
+    /// It goes on if the caller stops waiting.
     pub async fn check_retention(&self, actor: &Actor) -> Result<RetentionCheck> {
         require(actor, Right::Govern)?;
-        self.run_check(Some(actor.id), Pace::Brisk, false).await
+        let (service, asked_by) = (self.clone(), actor.id);
+        let turn = self.checking.clone().lock_owned().await;
+        let check = tokio::spawn(async move {
+            let _turn = turn;
+            service.run_check(Some(asked_by), Rest::WhileBusy, false).await
+        });
+        check.await.expect("a retention check does not panic")
     }
 
     /// Runs it if it is due and no other node has taken it. To be called every second or so.
@@ -34,7 +42,8 @@ impl Service {
         .execute(pool)
         .await?;
         if taken.rows_affected() == 1 {
-            self.run_check(None, if due == 0 { Pace::Brisk } else { Pace::Gentle }, false).await?;
+            self.run_check(None, if due == 0 { Rest::WhileBusy } else { Rest::Always }, false)
+                .await?;
         }
         Ok(())
     }
@@ -81,23 +90,24 @@ impl Service {
     /// Applies the policy of `revision` to what is stored, once no node writes by an older one.
     pub(crate) async fn apply_shortening(&self, revision: i64) -> Result<()> {
         self.await_nodes(revision).await?;
-        self.run_check(None, Pace::Brisk, true).await.map(drop)
+        self.run_check(None, Rest::WhileBusy, true).await.map(drop)
     }
 
     async fn run_check(
         &self,
         asked_by: Option<ActorId>,
-        pace: Pace,
+        rest: Rest,
         after_shortening: bool,
     ) -> Result<RetentionCheck> {
         self.refresh().await?;
+        let pace = &mut self.limiter.pace(rest);
         let mut check = RetentionCheck {
             at: self.now(),
             after_shortening,
             evidence: Evidence::default(),
             stores: Default::default(),
             unreachable: Vec::new(),
-            audit_faults: self.chain.faults(&self.database).await?,
+            audit_faults: self.chain.faults(&self.database, pace).await?,
         };
         let (mut survey, retention, tenants) =
             (Survey::default(), self.rulebook().retention, |id| self.policy_of(id));
@@ -107,7 +117,7 @@ impl Service {
                 Err(_) => check.unreachable.push(name.clone()),
             }
         }
-        self.survey_database(&mut survey).await?;
+        self.survey_database(pace, &mut survey).await?;
         survey.values().for_each(|evidence| check.evidence.add(evidence));
 
         let mut change = self.database.change(asked_by.unwrap_or(ActorId::System)).await?;
@@ -120,28 +130,19 @@ impl Service {
         sqlx::query("DELETE FROM tenant_evidence").execute(change.sql()).await?;
         let shares: Vec<(TenantId, _)> =
             survey.iter().filter_map(|(tenant, evidence)| Some(((*tenant)?, evidence))).collect();
-        for shares in shares.chunks(100) {
-            let mut query = sqlx::query(insert_rows(
-                "tenant_evidence",
-                &["tenant_id", "evidence"],
-                shares.len(),
-                "",
-            ))
-            .persistent(false);
-            for (tenant, evidence) in shares {
-                query = query.bind(tenant.as_str()).bind(serde_json::to_string(evidence)?);
-            }
-            query.execute(change.sql()).await?;
-        }
+        Insert::into("tenant_evidence", "tenant_id, evidence")
+            .all(change.sql(), &shares, |row, (tenant, evidence)| {
+                Ok(row.bind(tenant.as_str()).bind(serde_json::to_string(evidence)?))
+            })
+            .await?;
         if asked_by.is_some() || check.evidence.total().repaired() > 0 {
-            change
-                .audit(
-                    Entry::new("retention.check", None, "stores")
-                        .states(None, Some(&check.evidence.total())),
-                )
-                .await?;
+            change.audit(
+                Entry::new("retention.check", None, "stores")
+                    .states(None, Some(&check.evidence.total())),
+            )?;
         }
         change.commit().await?;
+        pace.rest().await;
         self.review().await.map(|_| check)
     }
 }

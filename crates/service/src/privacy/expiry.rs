@@ -1,6 +1,6 @@
 //! Holds the database, and this node's memory, to the retention policy.
 
-use ebbgate_limiter::{Pace, Survey};
+use ebbgate_limiter::{Pace, Rest, Survey};
 use ebbgate_model::{ClassEvidence, DataClass, Retention, Span, TenantId, Timestamp};
 use sqlx::AssertSqlSafe;
 
@@ -15,11 +15,13 @@ const GRACE: Span = Span::minutes(5);
 impl Service {
     /// To be called every minute.
     pub async fn forget_expired(&self) -> Result<()> {
+        self.forget_at(&mut self.limiter.pace(Rest::WhileBusy)).await
+    }
+
+    async fn forget_at(&self, pace: &mut Pace<'_>) -> Result<()> {
         let (retention, now) = (self.rulebook().retention, self.now());
         let (fallback, tenants) = (self.limiter.fallback(), |id| self.policy_of(id));
-        self.limiter
-            .survey(&fallback, &tenants, &retention, Pace::Brisk, &mut Survey::default())
-            .await?;
+        self.limiter.survey(&fallback, &tenants, &retention, pace, &mut Survey::default()).await?;
 
         self.expire(None, &retention).await?;
         for tenant in self.all_tenants() {
@@ -85,10 +87,14 @@ impl Service {
     }
 
     /// Counts the rows of each class, and deletes those that should have gone.
-    pub(super) async fn survey_database(&self, survey: &mut Survey) -> Result<()> {
-        let before = self.count_rows().await?;
-        self.forget_expired().await?;
-        let (after, now) = (self.count_rows().await?, self.now());
+    pub(super) async fn survey_database(
+        &self,
+        pace: &mut Pace<'_>,
+        survey: &mut Survey,
+    ) -> Result<()> {
+        let before = self.count_rows(pace).await?;
+        self.forget_at(pace).await?;
+        let (after, now) = (self.count_rows(pace).await?, self.now());
         for (key @ (class, tenant), (rows, oldest, _)) in &before {
             let policy = tenant
                 .and_then(|id| self.policy_of(id))
@@ -114,6 +120,7 @@ impl Service {
     /// By class and tenant: how many, and the times of the oldest and the newest.
     async fn count_rows(
         &self,
+        pace: &mut Pace<'_>,
     ) -> Result<foldhash::HashMap<(DataClass, Option<TenantId>), (u64, Timestamp, Timestamp)>> {
         let mut counts = foldhash::HashMap::default();
         for (class, rows, began) in [
@@ -134,6 +141,7 @@ impl Service {
                 let tenant = tenant.and_then(|id| id.parse().ok());
                 counts.insert((class, tenant), (count.cast_unsigned(), time(oldest), time(newest)));
             }
+            pace.rest().await;
         }
         Ok(counts)
     }

@@ -3,13 +3,17 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use ebbgate_model::{
-    Actor, Backups, Capacity, Finding, FindingKind as Kind, Jurisdiction, LoggedRequest,
+    Actor, Backups, Capacity, Day, Finding, FindingKind as Kind, Jurisdiction, LoggedRequest, Name,
     PageRequest, Place, PlaceKind, PrivacyStatus, Retention, RetentionCheck, Right, Severity, Span,
     StoreHealth, Timestamp, default_login_limits, words,
 };
 
 use super::{Rulebook, check::CHECK_EVERY, report};
-use crate::{Result, Service, change::require, directory::KnownTenant};
+use crate::{
+    Result, Service,
+    change::require,
+    directory::{Known, KnownTenant},
+};
 
 const EVICTION_SHOWN_FOR: Span = Span::days(7);
 const INTERRUPTION_SHOWN_FOR: Span = Span::days(1);
@@ -21,6 +25,14 @@ pub(crate) struct Review {
     pub check: Option<RetentionCheck>,
     /// The critical ones first.
     pub findings: Vec<Finding>,
+}
+
+/// Working them out reads every tenant, so they are kept for as long as what they follow from.
+#[derive(Default)]
+pub(crate) struct TenantFindings {
+    /// The revision, the day, which can end an adequacy decision, and the places.
+    basis: Option<(i64, Day, Vec<Name>)>,
+    findings: Vec<Finding>,
 }
 
 impl Service {
@@ -42,14 +54,14 @@ impl Service {
 
     pub(crate) async fn review(&self) -> Result<Review> {
         self.refresh().await?;
+        // Read first, so that nothing is older than it says.
+        let revision = self.directory.read(Known::revision);
         let (places, now, rulebook) = (self.survey_places().await?, self.now(), self.rulebook());
         let check = self.past_checks(&PageRequest::first(1)).await?.items.pop();
 
         let mut findings: Vec<_> =
             places.iter().flat_map(|place| of_place(place, &rulebook, now)).collect();
-        findings.extend(
-            self.all_tenants().iter().flat_map(|tenant| of_tenant(tenant, &places, &rulebook, now)),
-        );
+        findings.extend(self.of_tenants(revision, &places, &rulebook, now));
         findings.extend(of_check(check.as_ref(), now));
         findings.extend(self.open_requests().await?.iter().map(|request| of_request(request, now)));
         findings.extend(of_rulebook(&rulebook, now).chain(self.crowded_findings()));
@@ -75,6 +87,25 @@ impl Service {
                 .count() as u64,
         };
         Ok(Review { places, check, findings })
+    }
+
+    fn of_tenants(
+        &self,
+        revision: i64,
+        places: &[Place],
+        rulebook: &Rulebook,
+        now: Timestamp,
+    ) -> Vec<Finding> {
+        let names = places.iter().map(|place| place.name.clone());
+        let basis = Some((revision, now.day(), names.collect()));
+        let mut kept = self.tenant_findings.lock();
+        if kept.basis != basis {
+            let tenants = self.all_tenants();
+            let findings =
+                tenants.iter().flat_map(|tenant| of_tenant(tenant, places, rulebook, now));
+            *kept = TenantFindings { basis, findings: findings.collect() };
+        }
+        kept.findings.clone()
     }
 }
 

@@ -16,7 +16,7 @@ mod sheets;
 mod subjects;
 mod take_on;
 
-pub(crate) use self::rulebook::Rulebook;
+pub(crate) use self::{findings::TenantFindings, rulebook::Rulebook};
 pub use self::{
     inventory::INVENTORY,
     sheets::{Sheet, sheets, sheets_as_csv},

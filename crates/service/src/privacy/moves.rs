@@ -66,7 +66,7 @@ impl Service {
             self.resettle(&mut change, &mut tenant, Some(&before)).await?;
             let entry = Entry::new("tenant.move", Some(tenant.id), &tenant.slug)
                 .states(Some(store), Some(to));
-            change.audit(entry).await?;
+            change.audit(entry)?;
         }
         if rulebook.default_store == *store {
             places::save_default_store(&mut change, &rulebook, to).await?;
@@ -240,12 +240,10 @@ impl Service {
             .execute(change.sql())
             .await?;
             let details = serde_json::json!({"carried_to": target});
-            change
-                .audit(
-                    Entry::new("store.purge", Some(tenant.parse()?), store)
-                        .states(None, Some(&details)),
-                )
-                .await?;
+            change.audit(
+                Entry::new("store.purge", Some(tenant.parse()?), store)
+                    .states(None, Some(&details)),
+            )?;
         }
         change.commit().await?;
         self.refresh().await

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ebbgate_limiter::store::Store;
 use ebbgate_model::{
-    Actor, Adequacy, Declaration, Invalid, Name, Place, PlaceKind, Right, StoreHealth, TenantId,
-    Timestamp, words,
+    Actor, Adequacy, Declaration, Invalid, Name, Place, PlaceKind, Right, StoreHealth, Timestamp,
+    words,
 };
 use futures_util::future::join_all;
 use sqlx::{AnyExecutor, FromRow};
@@ -173,8 +173,7 @@ impl Service {
                 PlaceKind::Node => "node.declare",
             };
             change
-                .audit(Entry::new(action, None, name).states(before.as_ref(), Some(declaration)))
-                .await?;
+                .audit(Entry::new(action, None, name).states(before.as_ref(), Some(declaration)))?;
         }
         Ok(())
     }
@@ -192,7 +191,7 @@ impl Service {
             .bind(&**name)
             .execute(change.sql())
             .await?;
-        change.audit(Entry::new("node.retire", None, name).states(Some(&before), None)).await?;
+        change.audit(Entry::new("node.retire", None, name).states(Some(&before), None))?;
         self.commit_and_review(change).await
     }
 
@@ -242,12 +241,6 @@ impl Service {
             sqlx::query_as("SELECT store, COUNT(*) FROM departures GROUP BY store")
                 .fetch_all(pool)
                 .await?;
-        let mut tenants = BTreeMap::<_, u64>::new();
-        for tenant in
-            self.all_tenants().iter().filter(|tenant| tenant.policy.id != TenantId::INSTALLATION)
-        {
-            *tenants.entry(tenant.policy.store.clone()).or_default() += 1;
-        }
 
         let mut places = Vec::new();
         let mut stores = BTreeMap::new();
@@ -268,7 +261,7 @@ impl Service {
         }
         for (name, health) in &stores {
             places.push(Place {
-                tenants: Some(tenants.get(name).copied().unwrap_or(0)),
+                tenants: Some(self.directory.read(|known| known.roll.in_store(name))),
                 leaving: leaving
                     .iter()
                     .find(|(store, _)| *store == **name)
@@ -331,7 +324,7 @@ pub(crate) async fn save_default_store(
             .await?;
         let entry = Entry::new("store.make_default", None, store)
             .states(Some(&rulebook.default_store), Some(store));
-        change.audit(entry).await?;
+        change.audit(entry)?;
     }
     Ok(())
 }

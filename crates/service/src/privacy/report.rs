@@ -1,5 +1,7 @@
 //! Builds the compliance report from the live settings and the latest measurements.
 
+use std::sync::Arc;
+
 use ebbgate_model::{
     Actor, Adequacy, Capacity, ClassReport, DataClass, Evidence, Finding, FindingKind,
     Jurisdiction, Name, PageRequest, Place, PlaceKind, Placement, Record, Report, ReportFormat,
@@ -11,7 +13,12 @@ use super::{
     findings::{self, Review},
     inventory,
 };
-use crate::{Result, Service, audit::Head, change::Entry, directory::Resolved};
+use crate::{
+    Result, Service,
+    audit::Head,
+    change::Entry,
+    directory::{Known, KnownTenant, Resolved},
+};
 
 /// A week's, if none was asked for.
 const CHECKS_SHOWN: usize = 168;
@@ -35,15 +42,32 @@ impl Service {
     ) -> Result<Report> {
         let tenant = self.tenant_or_all(actor, slug).await?;
         let mut change = self.database.change(actor.id).await?;
-        change
-            .audit(Entry::new("export.report", tenant.as_ref().map(Resolved::id), format.as_str()))
-            .await?;
+        change.audit(Entry::new(
+            "export.report",
+            tenant.as_ref().map(Resolved::id),
+            format.as_str(),
+        ))?;
         change.commit().await?;
         self.privacy(actor, slug).await
     }
 
     /// The same facts, for a page that shows a part of them.
     pub async fn privacy(&self, actor: &Actor, slug: Option<&Name>) -> Result<Report> {
+        self.compile(actor, slug, Known::tenants).await
+    }
+
+    /// Those of the installation, without the lists of its tenants.
+    pub async fn privacy_in_brief(&self, actor: &Actor) -> Result<Report> {
+        self.compile(actor, None, |_| Vec::new()).await
+    }
+
+    /// Without a `slug`, `listed` gives the tenants to list.
+    async fn compile(
+        &self,
+        actor: &Actor,
+        slug: Option<&Name>,
+        listed: fn(&Known) -> Vec<Arc<KnownTenant>>,
+    ) -> Result<Report> {
         let mut review = self.review().await?;
         let tenant = self.tenant_or_all(actor, slug).await?;
         let (rulebook, now) = (self.rulebook(), self.now());
@@ -62,7 +86,7 @@ impl Service {
             None => (
                 self.past_checks(&PageRequest::first(CHECKS_SHOWN)).await?.items,
                 None,
-                self.all_tenants(),
+                self.directory.read(listed),
             ),
         };
         let retention =

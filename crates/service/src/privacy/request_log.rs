@@ -57,8 +57,7 @@ impl Case {
             RequestKind::Access => "subject.access",
             RequestKind::Erasure => "subject.request_erasure",
         };
-        let position =
-            self.audit(change, action, serde_json::json!({"subject": self.subject})).await?;
+        let position = self.audit(change, action, serde_json::json!({"subject": self.subject}))?;
         sqlx::query(
             "INSERT INTO subject_requests (reference, kind, subject, tenant_id, tenant, position, received_at, entries, tag)
              VALUES ($1, $2, $3, $4, $5, $6, COALESCE($7, (SELECT MIN(received_at) FROM subject_requests WHERE reference = $1), $8), 0, $9)
@@ -96,17 +95,15 @@ impl Case {
             .read()
     }
 
-    pub async fn audit(
+    pub fn audit(
         &self,
         change: &mut Change,
         action: &'static str,
         details: serde_json::Value,
     ) -> Result<i64> {
-        change
-            .audit(
-                Entry::new(action, self.tenant_id(), &self.reference).states(None, Some(&details)),
-            )
-            .await
+        change.audit(
+            Entry::new(action, self.tenant_id(), &self.reference).states(None, Some(&details)),
+        )
     }
 
     pub fn tenant_id(&self) -> Option<TenantId> {

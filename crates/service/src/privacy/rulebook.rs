@@ -82,7 +82,7 @@ impl Change {
                 .bind(serde_json::to_string(after)?)
                 .execute(self.sql())
                 .await?;
-            self.audit(Entry::new(action, None, column).states(Some(before), Some(after))).await?;
+            self.audit(Entry::new(action, None, column).states(Some(before), Some(after)))?;
         }
         Ok(())
     }

@@ -73,7 +73,7 @@ impl Service {
         let not_reached = ever.iter().flat_map(copies).collect();
         let mut change = self.database.change(actor.id).await?;
         let details = json!({"subject": case.subject, "counters": counters, "denials": denials, "lockouts_lifted": lockouts_lifted});
-        case.audit(&mut change, "subject.erase", details).await?;
+        case.audit(&mut change, "subject.erase", details)?;
         let request = case.close(&mut change, counters + denials).await?;
         self.commit_and_review(change).await?;
         Ok(Receipt {
@@ -112,7 +112,7 @@ impl Service {
             .execute(change.sql())
             .await?;
         change.announce_erasure(Some(tenant.id)).await?;
-        change.audit(Entry::new("tenant.rotate_secret", Some(tenant.id), slug)).await?;
+        change.audit(Entry::new("tenant.rotate_secret", Some(tenant.id), slug))?;
         let revision = change.revision;
         self.commit(change).await?;
 

@@ -127,8 +127,7 @@ impl Service {
                 kind.describe(name)
             );
             change
-                .audit(Entry::new("place.new_address", None, name).states(Some(&before), None))
-                .await?;
+                .audit(Entry::new("place.new_address", None, name).states(Some(&before), None))?;
         }
         Ok(())
     }

@@ -10,12 +10,12 @@ use parking_lot::Mutex;
 
 use crate::{
     Result, Service,
-    database::{insert_rows, millis, within},
+    database::{millis, within},
     directory::Known,
+    insert::Insert,
 };
 
 pub(crate) const HOUR: Span = Span::hours(1);
-const ROWS_PER_STATEMENT: usize = 100;
 const WRITTEN_WITHIN: Duration = Duration::from_secs(60);
 /// In the place of a limit's name, which cannot have brackets.
 pub(crate) const LOGIN_ATTEMPTS: Name = Name::fixed("(login attempts)");
@@ -201,8 +201,7 @@ impl Service {
     }
 
     async fn add_to_totals(&self, Shipment { serial, rows }: &Shipment) -> Result<()> {
-        let columns =
-            ["tenant_id", "key_id", "limit_name", "hour", "allowed", "refused", "last_at"];
+        let columns = "tenant_id, key_id, limit_name, hour, allowed, refused, last_at";
         let add = "ON CONFLICT (tenant_id, key_id, limit_name, hour) DO UPDATE
                    SET allowed = usage_totals.allowed + excluded.allowed, refused = usage_totals.refused + excluded.refused,
                        last_at = CASE WHEN excluded.last_at > usage_totals.last_at THEN excluded.last_at ELSE usage_totals.last_at END";
@@ -215,22 +214,19 @@ impl Service {
         if receipt.execute(&mut *transaction).await?.rows_affected() == 0 {
             return Ok(());
         }
-        for rows in rows.chunks(ROWS_PER_STATEMENT) {
-            // Only a full statement is worth preparing once and keeping.
-            let mut query = sqlx::query(insert_rows("usage_totals", &columns, rows.len(), add))
-                .persistent(rows.len() == ROWS_PER_STATEMENT);
-            for (row, Counted { totals, last_at }) in rows {
-                query = query
+        Insert::into("usage_totals", columns)
+            .or(add)
+            .all(&mut transaction, rows, |values, (row, Counted { totals, last_at })| {
+                Ok(values
                     .bind(row.tenant.as_str())
                     .bind(row.key.as_ref().map_or("", KeyId::as_str))
                     .bind(row.limit.as_deref().unwrap_or_default())
                     .bind(millis(row.hour))
                     .bind(totals.allowed.cast_signed())
                     .bind(totals.refused.cast_signed())
-                    .bind(millis(*last_at));
-            }
-            query.execute(&mut *transaction).await?;
-        }
+                    .bind(millis(*last_at)))
+            })
+            .await?;
         Ok(transaction.commit().await?)
     }
 }

@@ -18,7 +18,7 @@ use crate::{
 
 pub async fn show(viewer: Viewer) -> Reply {
     let Report { checks, findings, retention, locations, adequacy_as_of, .. } =
-        viewer.service.privacy(&viewer.actor, None).await?;
+        viewer.service.privacy_in_brief(&viewer.actor).await?;
     let slugs = slugs(&viewer).await?;
     let more = |text, href: &str| view! { <More text href=href.to_owned() /> }.into_any();
     viewer.page(Section::PRIVACY, "Privacy").show(move || view! {
