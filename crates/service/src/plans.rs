@@ -10,51 +10,25 @@ use crate::{
     privacy::{Rulebook, retention},
 };
 
-macro_rules! select_plans {
-    ($rest:literal) => {
-        concat!(
-            "SELECT name, settings, revision, (SELECT COUNT(*) FROM tenants WHERE plan = plans.name) AS tenants
-             FROM plans ",
-            $rest
-        )
-    };
-}
-
 #[derive(FromRow)]
 struct PlanRow {
     name: String,
     settings: String,
     revision: i64,
-    tenants: i64,
 }
 
-impl PlanRow {
-    fn read(self) -> Result<Plan> {
-        Ok(Plan {
-            name: self.name.parse()?,
-            settings: serde_json::from_str(&self.settings)?,
-            tenants: self.tenants.cast_unsigned(),
-            revision: self.revision.cast_unsigned(),
-        })
-    }
+async fn find(sql: impl AnyExecutor<'_>, name: &Name) -> Result<Option<PlanRow>> {
+    Ok(sqlx::query_as("SELECT * FROM plans WHERE name = $1")
+        .bind(&**name)
+        .fetch_optional(sql)
+        .await?)
 }
 
-async fn find(sql: impl AnyExecutor<'_>, name: &Name) -> Result<Option<Plan>> {
-    let row =
-        sqlx::query_as(select_plans!("WHERE name = $1")).bind(&**name).fetch_optional(sql).await?;
-    row.map(PlanRow::read).transpose()
-}
-
-/// Without counting the plan's tenants.
 pub(crate) async fn find_settings(
     sql: impl AnyExecutor<'_>,
     name: &Name,
 ) -> Result<Option<PlanSettings>> {
-    let settings: Option<String> = sqlx::query_scalar("SELECT settings FROM plans WHERE name = $1")
-        .bind(&**name)
-        .fetch_optional(sql)
-        .await?;
-    Ok(settings.as_deref().map(serde_json::from_str).transpose()?)
+    Ok(find(sql, name).await?.map(|row| serde_json::from_str(&row.settings)).transpose()?)
 }
 
 impl Service {
@@ -62,18 +36,30 @@ impl Service {
     pub async fn plans(&self, actor: &Actor, request: &PageRequest) -> Result<Page<Plan>> {
         require(actor, Right::Oversee)?;
         let (size, after) = (request.size()?, request.position::<Name>()?);
+        self.refresh().await?;
         let rows: Vec<PlanRow> =
-            sqlx::query_as(select_plans!("WHERE name > $1 ORDER BY name LIMIT $2"))
+            sqlx::query_as("SELECT * FROM plans WHERE name > $1 ORDER BY name LIMIT $2")
                 .bind(after.as_deref().unwrap_or_default())
                 .bind(one_more_than(size))
                 .fetch_all(&self.database.pool)
                 .await?;
-        page(rows, size, |row| row.name.clone(), PlanRow::read)
+        page(rows, size, |row| row.name.clone(), |row| self.read_plan(row))
     }
 
     pub async fn plan(&self, actor: &Actor, name: &Name) -> Result<Plan> {
         require(actor, Right::Oversee)?;
-        find(&self.database.pool, name).await?.ok_or(Error::NotFound("plan"))
+        self.refresh().await?;
+        self.read_plan(find(&self.database.pool, name).await?.ok_or(Error::NotFound("plan"))?)
+    }
+
+    fn read_plan(&self, row: PlanRow) -> Result<Plan> {
+        let name = row.name.parse()?;
+        Ok(Plan {
+            tenants: self.directory.read(|known| known.roll.on_plan(&name)),
+            name,
+            settings: serde_json::from_str(&row.settings)?,
+            revision: row.revision.cast_unsigned(),
+        })
     }
 
     /// Creates the plan or replaces its settings.
@@ -88,17 +74,17 @@ impl Service {
         let rulebook = Rulebook::load(change.sql()).await?;
         retention::check_plan(change.sql(), name, &settings, &rulebook.retention).await?;
         let before = find(change.sql(), name).await?;
-        expect.check("plan", before.as_ref().map(|plan| plan.revision))?;
+        expect.check("plan", before.as_ref().map(|plan| plan.revision.cast_unsigned()))?;
         let (changed, revision) =
             (write(&mut change, name, &settings).await?, change.revision.cast_unsigned());
         match before {
-            Some(unchanged) if !changed => Ok(unchanged),
-            before => {
+            Some(unchanged) if !changed => self.read_plan(unchanged),
+            _ => {
                 self.commit(change).await?;
                 Ok(Plan {
                     name: name.clone(),
                     settings,
-                    tenants: before.map_or(0, |plan| plan.tenants),
+                    tenants: self.directory.read(|known| known.roll.on_plan(name)),
                     revision,
                 })
             }
@@ -138,14 +124,16 @@ pub(crate) async fn write(
 
 /// Refused while a tenant is on the plan, whose limits would silently stop applying.
 pub(crate) async fn remove(change: &mut Change, name: &Name) -> Result<()> {
-    let plan = find(change.sql(), name).await?.ok_or(Error::NotFound("plan"))?;
-    if plan.tenants > 0 {
-        let tenants = words::count(plan.tenants, "tenant");
+    let settings = find_settings(change.sql(), name).await?.ok_or(Error::NotFound("plan"))?;
+    let count = sqlx::query_scalar("SELECT COUNT(*) FROM tenants WHERE plan = $1").bind(&**name);
+    let tenants: i64 = count.fetch_one(change.sql()).await?;
+    if tenants > 0 {
+        let tenants = words::count(tenants.cast_unsigned(), "tenant");
         return Err(Error::Conflict(format!(
             "this plan still has {tenants}; move them to another first"
         )));
     }
     sqlx::query("DELETE FROM plans WHERE name = $1").bind(&**name).execute(change.sql()).await?;
     change.announce_deletion("plan", name).await?;
-    change.audit(Entry::new("plan.delete", None, name).states(Some(&plan.settings), None)).map(drop)
+    change.audit(Entry::new("plan.delete", None, name).states(Some(&settings), None)).map(drop)
 }

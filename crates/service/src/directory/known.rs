@@ -184,13 +184,13 @@ impl Known {
         }
 
         self.plans.extend(changes.plans);
-        for tenant in changes.tenants {
+        for tenant in changes.tenants.into_iter().map(Arc::new) {
             if let Some(earlier) = self.tenants.get(&tenant.policy.id) {
                 self.roll.remove(earlier);
             }
             self.roll.add(&tenant);
             self.slugs.insert(tenant.policy.slug.clone(), tenant.policy.id);
-            self.tenants.insert(tenant.policy.id, Arc::new(tenant));
+            self.tenants.insert(tenant.policy.id, tenant);
         }
         for (digest, key) in changes.keys {
             if self.key_digests.insert(key.policy.id, digest).is_none() {
