@@ -67,7 +67,7 @@ fill() {
   set_up "$folder.log"
   api PUT "$url/v1/plans/p" "$(plan 1000)" >/dev/null
   timed 'Importing all keys' import_keys
-  for ((number = 0; number < size / 10; number++)); do api POST "$url/v1/check/batch" "$(batch $number)" >/dev/null; done
+  for ((number = 0; number < size * 9 / 100; number++)); do api POST "$url/v1/check/batch" "$(batch $number)" >/dev/null; done
 }
 
 # Usage: quick_jobs ROUND

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use crate::{Limiter, journal::Journal};
+use crate::Limiter;
 
 /// How many times as long as it has worked.
 const RESTS: u32 = 11;
@@ -20,14 +20,14 @@ pub enum Rest {
 }
 
 pub struct Pace<'a> {
-    journal: &'a Journal,
+    limiter: &'a Limiter,
     rest: Rest,
     working_since: Instant,
 }
 
 impl Limiter {
     pub fn pace(&self, rest: Rest) -> Pace<'_> {
-        Pace { journal: &self.journal, rest, working_since: Instant::now() }
+        Pace { limiter: self, rest, working_since: Instant::now() }
     }
 }
 
@@ -36,7 +36,7 @@ impl Pace<'_> {
     pub async fn rest(&mut self) {
         let worked = self.working_since.elapsed();
         if worked >= STRETCH {
-            if self.rest == Rest::Always || self.journal.is_busy() {
+            if self.rest == Rest::Always || self.limiter.is_busy() {
                 sleep(worked * RESTS).await;
             }
             self.working_since = Instant::now();

@@ -12,7 +12,7 @@ use std::{
     collections::BTreeMap,
     sync::{
         Arc,
-        atomic::{AtomicBool, AtomicU64, Ordering},
+        atomic::{AtomicU64, Ordering},
     },
     time::Duration,
 };
@@ -46,14 +46,14 @@ pub(crate) struct Journal {
     flushing: tokio::sync::Mutex<()>,
     /// Keeps equal denials of one millisecond apart, and in order.
     serial: AtomicU64,
-    /// As of the last flush.
-    busy: AtomicBool,
 }
 
 #[derive(Default)]
 struct Pending {
     tenants: HashMap<TenantId, Notes>,
     decisions: u64,
+    /// Between the last two flushes.
+    earlier_decisions: u64,
     denials: usize,
     /// Those that had more than their room before the last flush.
     flooding: HashSet<TenantId>,
@@ -82,12 +82,7 @@ impl Journal {
             pending: Mutex::default(),
             flushing: tokio::sync::Mutex::default(),
             serial: (rand::random::<u64>() >> 1).into(),
-            busy: false.into(),
         }
-    }
-
-    pub fn is_busy(&self) -> bool {
-        self.busy.load(Ordering::Relaxed)
     }
 
     pub fn record(
@@ -97,7 +92,7 @@ impl Journal {
         verdict: &Verdict,
         refusal: Option<&Refusal>,
     ) {
-        let Pending { tenants, decisions, denials, flooding } = &mut *self.pending.lock();
+        let Pending { tenants, decisions, denials, flooding, .. } = &mut *self.pending.lock();
         *decisions += 1;
         let notes = tenants.entry(tenant.id).or_insert_with(|| Notes::new(tenant, flooding));
         notes.last_active = verdict.now;
@@ -128,10 +123,11 @@ impl Journal {
 }
 
 impl Pending {
-    fn take(&mut self) -> (u64, HashMap<TenantId, Notes>) {
+    fn take(&mut self) -> HashMap<TenantId, Notes> {
         let full = self.tenants.iter().filter(|(_, notes)| notes.denials.len() >= notes.room);
         (self.flooding, self.denials) = (full.map(|(tenant, _)| *tenant).collect(), 0);
-        (std::mem::take(&mut self.decisions), std::mem::take(&mut self.tenants))
+        self.earlier_decisions = std::mem::take(&mut self.decisions);
+        std::mem::take(&mut self.tenants)
     }
 }
 
@@ -150,6 +146,11 @@ impl Notes {
 }
 
 impl Limiter {
+    pub(crate) fn is_busy(&self) -> bool {
+        let pending = self.journal.pending.lock();
+        pending.decisions.max(pending.earlier_decisions) * self.nodes() >= BUSY
+    }
+
     /// For how long the oldest unwritten note has waited.
     pub fn journal_age(&self) -> Duration {
         let pending = self.journal.pending.lock();
@@ -167,8 +168,7 @@ impl Limiter {
     /// What a store does not take is kept for the next call, unless an erasure would then miss it.
     pub async fn flush_journal(&self, tenants: Tenants<'_>, erasing: Erasing<'_>) {
         let _turn = self.journal.flushing.lock().await;
-        let (decisions, pending) = self.journal.pending.lock().take();
-        self.journal.busy.store(decisions * self.nodes() >= BUSY, Ordering::Relaxed);
+        let pending = self.journal.pending.lock().take();
         let mut by_store = BTreeMap::<_, Vec<_>>::new();
         for (tenant, notes) in pending {
             if let Some(tenant) = tenants(tenant) {
