@@ -22,7 +22,6 @@ pub(crate) struct TenantRow {
     id: String,
     slug: String,
     settings: String,
-
     moving_from: Option<String>,
     pub salt: String,
     suspended: i64,

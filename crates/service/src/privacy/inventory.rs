@@ -54,7 +54,7 @@ pub const INVENTORY: &[HeldItem] = &[
     table("rulebook", "Retention, the adequacy table, and the record with its contacts", "Until edited",
         &["record"], &["id", "retention", "adequacy", "default_store"]),
     table("tenants", "Settings, with exempt networks and the controller's contact in the clear", UNTIL_DELETED,
-        &["settings"], &["id", "slug", "plan", "store", "retention",  "moving_from", "salt", "suspended", "blocks_until", "created_at", "edited", "revision"]),
+        &["settings"], &["id", "slug", "plan", "store", "retention", "moving_from", "salt", "suspended", "blocks_until", "created_at", "edited", "revision"]),
     table("plans", "Limits", UNTIL_DELETED, &[], &["name", "settings", "revision"]),
     table("api_keys", "Hashes and settings of API keys", "As long as their tenant",
         &[], &["id", "tenant_id", "hash", "hint", "name", "limits", "exempt", "scopes", "disabled", "budget", "replaced_by", "position", "created_at", "expires_at", "revoked_at", "revision"]),
