@@ -182,10 +182,12 @@ bench() {
     bench_limitador "$2" memory
   fi
 
-  local round entry
+  # In a fixed order, the same row would always meet what the one before left to clear up.
+  local round entry shuffled
   for ((round = 1; round <= ${BENCH_ROUNDS:-3}; round++)); do
     say "Round $round"
-    for entry in "${bench_rows[@]}"; do measure "$entry"; done >>"$scratch/results"
+    mapfile -t shuffled < <(shuf --echo "${bench_rows[@]}")
+    for entry in "${shuffled[@]}"; do measure "$entry"; done >>"$scratch/results"
   done
   report
 }
