@@ -30,7 +30,10 @@ request() {
 start_node() {
   "$ebbgate" serve "${storage[@]}" "--listen=${url#http://}" >"$folder.log" 2>&1 &
   server_pids+=($!) scale_pids[$size]=$!
-  until grep --quiet 'is running' "$folder.log"; do kill -0 $! && sleep 0.005 || fail "$(cat "$folder.log")"; done
+  until grep --quiet 'is running' "$folder.log"; do
+    kill -0 $! || fail "$(cat "$folder.log")"
+    sleep 0.005
+  done
 }
 
 stop_node() {
