@@ -106,7 +106,7 @@ bench_limitador() {
 cpu_time() { awk '{ ticks += $14 + $15 } END { print ticks }' "/proc/$1/stat" "/proc/$redis_pid/stat"; }
 
 # Usage: redis_info FIELD
-redis_info() { redis-cli -u "$bench_redis" info | grep --only-matching --max-count 1 "\b$1[:=][0-9]*" | tr -dc 0-9 || echo 0; }
+redis_info() { redis-cli -u "$bench_redis" info | grep --only-matching "\b$1[:=][0-9]*" | tr -dc 0-9 || echo 0; }
 
 # Prints the title, decisions a second, p50, p99, CPU per decision, the share that was not 200, and
 # Redis's bytes for each key.
