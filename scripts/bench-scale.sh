@@ -28,12 +28,8 @@ request() {
 }
 
 start_node() {
-  "$ebbgate" serve "${storage[@]}" "--listen=${url#http://}" >"$folder.log" 2>&1 &
-  server_pids+=($!) scale_pids[$size]=$!
-  until grep --quiet 'is running' "$folder.log"; do
-    kill -0 $! || fail "$(cat "$folder.log")"
-    sleep 0.005
-  done
+  launch "$store-$size" 'is running' "$ebbgate" serve "${storage[@]}" "--listen=${url#http://}"
+  scale_pids[$size]=$!
 }
 
 stop_node() {

@@ -21,14 +21,14 @@ make_scratch() {
 
 # Usage: launch NAME READY_TEXT COMMAND...
 launch() {
-  local log=$scratch/$1.log
+  local log=$scratch/$1.log deadline=$((SECONDS + 30))
   : >"$log"
   (cd "$scratch" && exec "${@:3}") >"$log" 2>&1 &
   server_pids+=($!)
-  for _ in {1..300}; do
+  while ((SECONDS < deadline)); do
     grep -q "$2" "$log" && return
     kill -0 $! 2>/dev/null || break
-    sleep 0.1
+    sleep 0.005 # Short, because a benchmark times this.
   done
   cat "$log" >&2
   fail "$1 did not start"
