@@ -182,7 +182,7 @@ bench() {
     bench_limitador "$2" memory
   fi
 
-  # In a fixed order, the same row would always meet what the one before left to clear up.
+  # Shuffled, so that no row gains or loses by its place in the round.
   local round entry shuffled
   for ((round = 1; round <= ${BENCH_ROUNDS:-3}; round++)); do
     say "Round $round"
